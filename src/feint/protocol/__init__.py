@@ -1,0 +1,1 @@
+"""The types that all parts share: requests, capabilities, outputs, results and errors."""

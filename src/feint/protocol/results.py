@@ -1,0 +1,66 @@
+"""What became of one row under one threat."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Self
+
+from feint.text.edits import Change, Edit
+
+
+class Status(StrEnum):
+    FOOLED = "fooled"
+    RESISTED = "resisted"
+    PROVED = "proved"
+    CERTIFIED = "certified"
+    UNTESTED = "untested"
+    WRONG = "wrong"
+    ERROR = "error"
+
+
+class Reason(StrEnum):
+    BUDGET = "budget"
+    TIME = "time"
+    SEARCH_ENDED = "search ended"
+    NO_CANDIDATES = "no candidates"
+    ALREADY_TARGET = "already the target"
+    MISJUDGED = "misjudged before any edit"
+
+
+@dataclass
+class Result:
+    """The fields are described in docs/runs.md."""
+
+    row: int
+    threat: str
+    status: Status
+    original: str | dict[str, str]
+    reason: str | None = None
+    adversarial: str | dict[str, str] | None = None
+    edits: Change = ()
+    label: Any = None
+    prediction: Any = None
+    adversarial_prediction: Any = None
+    confidence: float | None = None
+    scores: list[float] | None = None
+    adversarial_scores: list[float] | None = None
+    queries: int = 0
+    screened: int = 0
+    gradients: int = 0
+    words: int = 0
+    unconfirmed: int = 0
+    inconclusive: bool = False
+    truncated: bool = False
+    measures: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """The original by field name, also when it has only one."""
+        return {"text": self.original} if isinstance(self.original, str) else self.original
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "edits": [edit._asdict() for edit in self.edits]}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        edits = tuple(Edit(**edit) for edit in stored["edits"])
+        return cls(**{**stored, "status": Status(stored["status"]), "edits": edits})

@@ -1,0 +1,53 @@
+"""The one interface of a model under test."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from feint.protocol.access import Capability
+from feint.protocol.outputs import Output, Slopes
+from feint.text.edits import Change
+from feint.text.sample import Sample, Texts
+
+Predict = Callable[[Sequence[Texts]], Sequence[Output]]
+
+
+class GradientQuery(NamedTuple):
+    sample: Sample
+    change: Change
+    wanted: Callable[[Any], bool]
+    """Which outcomes reach the goal. The margin is the best other score less the best of these."""
+
+
+class Victim(ABC):
+    """`capabilities` and `classes` may be settled only by the first call to `predict`."""
+
+    name: str
+    capabilities: Capability
+    task: str | None = None
+    """The task that the model itself declares."""
+    classes: tuple[Any, ...] | None = None
+    """A classifier's outcomes: names, or numbers where it has none. None when labels are open."""
+    unknown: str = "[UNK]"
+    """A word that the model doesn't know, for rankers that blank one out."""
+    deterministic: bool = False
+    """True when known by construction. Any other victim is probed."""
+
+    @abstractmethod
+    def predict(self, batch: Sequence[Texts]) -> Sequence[Output]:
+        """The user's own model, at its own precision."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Differs when the model is known to differ. A run also stores how it answers."""
+
+    def fast_copy(self) -> Predict | None:
+        """A quicker stand-in with small errors. It may screen candidates but never decides."""
+        return None
+
+    def gradient(self, queries: Sequence[GradientQuery]) -> Sequence[Slopes]:
+        raise NotImplementedError
+
+    def window(self, texts: Texts) -> tuple[int, ...]:
+        """How many characters of each field the model reads."""
+        return tuple(map(len, texts))
