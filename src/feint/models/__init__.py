@@ -1,0 +1,1 @@
+"""Running torch and Hugging Face models fast, as victims and as helpers."""
