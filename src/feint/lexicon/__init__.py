@@ -1,0 +1,1 @@
+"""What feint knows about words: synonyms, inflections, keyboards and look-alikes."""

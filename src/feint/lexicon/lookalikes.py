@@ -1,0 +1,18 @@
+"""Characters that a reader takes for others, or doesn't see."""
+
+_LATIN_AND_CYRILLIC = "aа cс dԁ eе hһ iі jј oо pр qԛ sѕ wԝ xх yу AА BВ CС EЕ HН IІ JЈ KК MМ OО PР SЅ TТ XХ"
+_LATIN_AND_GREEK = "oο vν uυ AΑ BΒ EΕ HΗ IΙ KΚ MΜ NΝ OΟ PΡ TΤ XΧ YΥ ZΖ"
+_LATIN_AND_OTHERS = "gɡ lⅼ mⅿ nո uս DⅮ LⅬ VⅤ"
+
+
+def _both_ways(pairs: list[str]) -> dict[str, str]:
+    twins: dict[str, str] = {}
+    for first, second in ((pair[0], pair[1]) for pair in pairs):
+        twins[first] = twins.get(first, "") + second
+        twins[second] = twins.get(second, "") + first
+    return twins
+
+
+LOOKALIKES = _both_ways(f"{_LATIN_AND_CYRILLIC} {_LATIN_AND_GREEK} {_LATIN_AND_OTHERS}".split())
+
+INVISIBLE = "\N{ZERO WIDTH SPACE}\N{WORD JOINER}\N{SOFT HYPHEN}"
