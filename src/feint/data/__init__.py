@@ -1,0 +1,1 @@
+"""Users' files, frames and lists, turned into samples."""

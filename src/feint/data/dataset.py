@@ -1,0 +1,118 @@
+"""A user's data, checked once from end to end and then streamed as samples."""
+
+import hashlib
+import json
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from feint.data.columns import find_columns, infer_task, known_names
+from feint.data.sources import open_table, reading
+from feint.data.table import MAX_TEXT
+from feint.protocol.errors import InputError
+from feint.tasks.base import Task
+from feint.tasks.classification import class_key
+from feint.text.sample import Sample
+
+MAX_CLASSES = 50_000
+EXAMPLES = 128
+
+
+class SeenLabel(NamedTuple):
+    spelling: Any
+    place: str
+    """Where it first stands, for messages."""
+
+
+class Dataset:
+    """Any bad row is refused here, before the first query."""
+
+    def __init__(
+        self,
+        data: Any,
+        task: Task | None = None,
+        *,
+        text: Sequence[str] = (),
+        label: str | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self.table = open_table(data, known_names(text, label), encoding)
+        self.task = task or infer_task(self.table)
+        self.columns = find_columns(self.table, self.task, text, label)
+        self.class_names = self.table.class_names.get(self.columns.label or "", ())
+        self.size = 0
+        self.labels: dict[str, SeenLabel] = {}
+        """The classes in the data, by key."""
+        self.examples: list[Sample] = []
+        """Rows drawn from the whole of it, in random order, on which a victim is probed."""
+        digest, rng = hashlib.sha256(), random.Random(0)
+        for line, sample in self._read(None):
+            self.size += 1
+            label_key = sample.label
+            if self.task.has_classes and self.columns.label:
+                label_key = self._note_label(sample, line)
+            digest.update(json.dumps([sample.texts, label_key]).encode())
+            if (slot := rng.randrange(self.size)) < EXAMPLES:
+                self.examples.insert(slot, sample)
+                del self.examples[EXAMPLES:]
+        if not self.size:
+            raise InputError(f"{self.table.name} has no rows under its header; add some")
+        self.fingerprint = digest.hexdigest()
+
+    def samples(self, n: int | None = None, seed: int = 0) -> Iterator[Sample]:
+        """All rows, or `n` drawn from the whole by the seed, in data order."""
+        drawn = None if n is None or n >= self.size else set(random.Random(seed).sample(range(self.size), n))
+        return (sample for _, sample in self._read(drawn))
+
+    def _read(self, wanted: set[int] | None) -> Iterator[tuple[int | None, Sample]]:
+        with reading(self.table.name):
+            for row, (line, cells) in enumerate(self.table.records()):
+                if wanted is None or row in wanted:
+                    try:
+                        yield line, self._sample(row, cells)
+                    except ValueError as error:
+                        raise InputError(f"{self._place(row, line)}: {error}") from error
+
+    def _sample(self, row: int, cells: Mapping[str, Any]) -> Sample:
+        fields = {name: self._text(key, _plain(cells.get(key))) for name, key in self.columns.fields.items()}
+        if self.columns.label is None:
+            return Sample(row, fields)
+        cell = _plain(cells.get(self.columns.label))
+        if cell is None or (isinstance(cell, str) and not cell.strip()):
+            raise ValueError("it has no label; fill it in, remove the row, or ignore all labels with --label none")
+        return Sample(row, fields, self.task.read_label(cell, fields))
+
+    def _text(self, key: str, cell: Any) -> str:
+        column = self.table.columns[key]
+        if cell is None:
+            raise ValueError(
+                f"its {column!r} is missing; fill it in or remove the row "
+                "(pandas reads a text such as NA as missing unless keep_default_na=False)"
+            )
+        if isinstance(cell, list | tuple | dict | bytes):
+            raise ValueError(f"its {column!r} is a {type(cell).__name__}; give a string")
+        text = str(cell)
+        if len(text) > MAX_TEXT:
+            raise ValueError(f"its {column!r} has {len(text):,} characters; the limit is {MAX_TEXT:,}, so split it")
+        return text
+
+    def _note_label(self, sample: Sample, line: int | None) -> str:
+        key = class_key(sample.label)
+        if key not in self.labels:
+            self.labels[key] = SeenLabel(sample.label, self._place(sample.row, line))
+            if len(self.labels) > MAX_CLASSES:
+                raise InputError(f"{self.table.name} has over {MAX_CLASSES:,} different labels; check --label")
+        return key
+
+    def _place(self, row: int, line: int | None) -> str:
+        return f"{self.table.name}, row {row}" + (f" (line {line})" if line else "")
+
+
+def _plain(cell: Any) -> Any:
+    """A cell as a Python value, with every library's mark for a missing one as None."""
+    if isinstance(cell, str):
+        return cell
+    if hasattr(cell, "tolist"):
+        cell = cell.tolist()
+    is_nan = isinstance(cell, float) and cell != cell
+    return None if is_nan or type(cell).__name__ in ("NAType", "NaTType") else cell

@@ -1,0 +1,106 @@
+"""CSV, TSV and spreadsheets: rows of cells under a header, which may have a title above it."""
+
+import csv
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from feint.data.table import MAX_TEXT, Record, Table, column_key
+from feint.protocol.errors import InputError
+
+Rows = Callable[[], Iterator[tuple[int, Sequence[Any]]]]
+HEADER_WITHIN = 30
+
+
+def read_delimited(name: str, open_text: Callable[[], TextIO], known: Collection[str]) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_TEXT))
+
+    def rows(**dialect: Any) -> Iterator[tuple[int, Sequence[str]]]:
+        with open_text() as text:
+            reader, line = csv.reader(text, **dialect), 1
+            try:
+                for cells in reader:
+                    yield line, cells
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                raise InputError(
+                    f"{name}, line {line}: {error}; close each quote, write a quote inside a text twice, "
+                    f"and keep a text under {MAX_TEXT:,} characters"
+                ) from error
+
+    # The header decides the separator. Counting would be misled by the commas of prose.
+    headers = {mark: _header(partial(rows, delimiter=mark, skipinitialspace=True), known) for mark in ",\t;|"}
+    delimiter = max(headers, key=lambda mark: (headers[mark][0], len(headers[mark][2])))
+    _, line, _ = headers[delimiter]
+    header = next((cells for at, cells in rows(delimiter=delimiter) if at == line), [])
+    spaced = any(cell.startswith(" ") for cell in header[1:])
+    quoted = partial(rows, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    if delimiter == "\t" and not _parses(quoted):
+        # Spreadsheets quote their tab-separated files. Most data sets don't, and hold bare quotes.
+        return _table(name, partial(rows, delimiter="\t", quoting=csv.QUOTE_NONE), known)
+    return _table(name, quoted, known)
+
+
+def read_workbook(path: Path, known: Collection[str]) -> Table:
+    """The first sheet that has a known column."""
+    from python_calamine import CalamineWorkbook
+
+    workbook = CalamineWorkbook.from_path(path)
+    tables = []
+    for sheet in workbook.sheet_names:
+        grid = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        # A spreadsheet stores 7 as 7.0.
+        cells = [[int(c) if isinstance(c, float) and c.is_integer() else c for c in row] for row in grid]
+        tables.append(_table(str(path), partial(enumerate, cells, 1), known))
+        if any(key in known for key in tables[-1].columns):
+            return tables[-1]
+    return tables[0]
+
+
+def _parses(rows: Rows) -> bool:
+    try:
+        return all(True for _ in rows())
+    except InputError as error:
+        if isinstance(error.__cause__, csv.Error):
+            return False
+        raise
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or not str(cell).strip()
+
+
+def _header(rows: Rows, known: Collection[str]) -> tuple[int, int, Sequence[Any]]:
+    """The first of the top rows with the most known names: their number, its line and its cells."""
+    top = []
+    with suppress(InputError):  # A fault further down is reported when the rows are read.
+        for line, cells in islice(rows(), HEADER_WITHIN):
+            if not all(map(_is_blank, cells)):
+                top.append((len({column_key(cell) for cell in cells} & set(known)), line, cells))
+    return max(top, key=lambda row: row[0], default=(0, 0, []))
+
+
+def _table(name: str, rows: Rows, known: Collection[str]) -> Table:
+    _, header_line, header = _header(rows, known)
+    if not header_line:
+        _parses(rows)
+    keys = [column_key(cell) for cell in header]
+    for key in keys:
+        if key in known and keys.count(key) > 1:
+            raise InputError(f"{name}, line {header_line}: two columns are named {key!r}; rename one")
+
+    def records() -> Iterator[Record]:
+        for line, cells in rows():
+            if line <= header_line or all(map(_is_blank, cells)):
+                continue
+            if not all(map(_is_blank, cells[len(keys) :])):
+                raise InputError(
+                    f"{name}, line {line}: {len(cells)} cells under a header of {len(keys)}; "
+                    "put quotes around a text that holds the separator"
+                )
+            yield line, dict(zip(keys, cells, strict=False))
+
+    return Table(name, {key: str(cell).strip() for key, cell in zip(keys, header, strict=True) if key}, records)

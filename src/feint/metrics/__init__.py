@@ -1,0 +1,1 @@
+"""Distances, language quality, task scores and intervals."""

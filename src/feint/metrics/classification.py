@@ -1,0 +1,62 @@
+"""Precision, recall, F1 and AUC, averaged over classes, with bootstrap intervals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from feint.protocol.outputs import Floats
+
+Integers = NDArray[np.integer]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: tuple[float, float]
+
+
+class _Ranking:
+    """One class against the rest, sorted once so that each resample costs a single pass."""
+
+    def __init__(self, positive: NDArray[np.bool_], scores: Floats) -> None:
+        self._positive, self._level = positive, np.unique(scores, return_inverse=True)[1]
+
+    def auc(self, weights: Floats) -> float:
+        hits = np.bincount(self._level, weights * self._positive)
+        others = np.bincount(self._level, weights * ~self._positive)
+        pairs = hits.sum() * others.sum()
+        return float(hits @ (others.cumsum() - others / 2) / pairs) if pairs else np.nan
+
+
+def class_scores(labels: Integers, predictions: Integers, scores: Floats | None = None) -> dict[str, Estimate]:
+    """Macro averages over the classes among `labels`. `scores` has a column for each class.
+
+    A class that is never predicted has precision 0. AUC is left out without scores or with one class.
+    The values equal scikit-learn's, whose checks of input would cost minutes over the resamples.
+    """
+    size, classes = len(labels), int(max(labels.max(), predictions.max())) + 1
+    present = np.unique(labels)
+    ranked = scores is not None and len(present) > 1
+    rankings = [_Ranking(labels == c, scores[:, c]) for c in present] if scores is not None and ranked else []
+
+    def measure(weights: Floats) -> list[float]:
+        right = np.bincount(labels, weights * (labels == predictions), classes)
+        true, said = np.bincount(labels, weights, classes), np.bincount(predictions, weights, classes)
+        right, true, said = right[true > 0], true[true > 0], said[true > 0]
+        values = [
+            (right / said.clip(min=1)).mean(),
+            (right / true).mean(),
+            (2 * right / (true + said)).mean(),
+        ]
+        areas = [area for ranking in rankings if not np.isnan(area := ranking.auc(weights))]
+        return [*values, float(np.mean(areas)) if areas else np.nan]
+
+    rng = np.random.default_rng(0)
+    resamples = [measure(np.bincount(rng.integers(size, size=size), minlength=size) * 1.0) for _ in range(200)]
+    names = ("precision", "recall", "f1", "auc")[: 4 if ranked else 3]
+    estimates = {}
+    for name, value, drawn in zip(names, measure(np.ones(size)), np.transpose(resamples), strict=False):
+        low, high = np.nanpercentile(drawn, [2.5, 97.5])
+        estimates[name] = Estimate(float(value), (float(low), float(high)))
+    return estimates

@@ -1,0 +1,26 @@
+"""How sure a share is."""
+
+import math
+
+_Z_95 = 1.959963984540054
+
+
+def wilson(successes: int, trials: int) -> tuple[float, float] | None:
+    """The 95% Wilson interval. It is written out because importing scipy.stats takes half a second."""
+    if not trials:
+        return None
+    centre = successes + _Z_95**2 / 2
+    spread = _Z_95 * math.sqrt(successes * (trials - successes) / trials + _Z_95**2 / 4)
+    scale = trials + _Z_95**2
+    return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of at least this many wins from a fair coin."""
+    tosses = wins + losses
+    return float(sum(math.comb(tosses, heads) for heads in range(wins, tosses + 1)) / 2**tosses)
+
+
+def ratio(part: float, whole: float) -> float | None:
+    """An empty denominator gives None, never 0."""
+    return part / whole if whole else None

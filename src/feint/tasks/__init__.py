@@ -1,0 +1,1 @@
+"""For each task: the shape of its labels, its goals as margins, and its protected spans."""
