@@ -1,0 +1,1 @@
+"""Names and settings, turned into objects."""

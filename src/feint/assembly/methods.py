@@ -1,0 +1,93 @@
+"""Methods and threats from their names, with the user's settings applied."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from feint.assembly.parameters import override, parameters
+from feint.attacks.recipe import Recipe
+from feint.attacks.registry import RECIPES
+from feint.data.sources import open_text, reading
+from feint.metrics.meaning import DEFAULT_JUDGE, SECOND_JUDGE
+from feint.protocol.access import Capability, level
+from feint.protocol.errors import InputError, listing
+from feint.search.base import Search
+from feint.threats.named import THREATS
+from feint.threats.threat import Threat
+
+ThreatLike = str | os.PathLike[str] | Threat | Mapping[str, Sequence[str]]
+
+
+def find_recipe(method: str | Recipe) -> Recipe:
+    if isinstance(method, Recipe):
+        return method
+    if (name := str(method).lower().replace("_", "-")) not in RECIPES:
+        raise InputError(f"--method {method!r} is unknown; choose from {listing(RECIPES, 200)}")
+    return RECIPES[name]
+
+
+def find_threat(threat: ThreatLike) -> Threat:
+    if isinstance(threat, Threat):
+        return threat
+    if isinstance(threat, Mapping):
+        return Threat.from_table(threat)
+    name = str(threat).lower()
+    if name in THREATS or name in RECIPES:
+        return THREATS.get(name) or RECIPES[name].threat
+    path = Path(str(threat)).expanduser()
+    if not path.is_file():
+        raise InputError(
+            f"--threat {str(threat)!r} is unknown; give {listing(THREATS)}, a method's name or a JSON file"
+        )
+    with reading(str(path)), open_text(path) as file:
+        try:
+            table = json.loads(file.read(), object_pairs_hook=_merged)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}); correct it") from error
+    return Threat.from_table(table, name=path.name)
+
+
+def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A word that is listed twice keeps both lists. Dropping one would make a proof false."""
+    table: dict[str, Any] = {}
+    for word, found in pairs:
+        table[word] = table[word] + found if isinstance(table.get(word), list) and isinstance(found, list) else found
+    return table
+
+
+def configure(
+    search: Search, threats: Sequence[Threat], settings: Mapping[str, Any], protect: Sequence[str]
+) -> tuple[Search, tuple[Threat, ...]]:
+    names = [threat.name for threat in threats]
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"the threats are [{listing(names)}]; give at least one, and each under a name of its own")
+    for pattern in protect:
+        try:
+            regex.compile(pattern)
+        except regex.error as error:
+            raise InputError(f"--protect {pattern!r} is not a regular expression ({error}); escape it") from error
+    search, *configured = override((search, *threats), settings)
+    return search, tuple(replace(threat, protect=(*threat.protect, *protect)) for threat in configured)
+
+
+def with_another_judge(threat: Threat, victim_name: str) -> Threat:
+    """A model can't judge the meaning of texts that were chosen for fooling it."""
+    judge = parameters(threat).get("judge")
+    if judge is None or Path(judge).name != Path(victim_name).name:
+        return threat
+    (changed,) = override((threat,), {"judge": SECOND_JUDGE if judge == DEFAULT_JUDGE else DEFAULT_JUDGE})
+    return changed  # type: ignore[no-any-return]
+
+
+def require_access(name: str, search: Search, offered: Capability, allowed: Capability) -> Capability:
+    """What the search gets. One that needs more than there is is refused."""
+    if search.needs not in offered & allowed:
+        cause = f"the model gives {level(offered)}" if search.needs not in offered else f"--access is {level(allowed)}"
+        fitting = (recipe.name for recipe in RECIPES.values() if recipe.search.needs in offered & allowed)
+        raise InputError(f"{name} needs {level(search.needs)} access, but {cause}; these fit: {listing(fitting, 200)}")
+    return offered & allowed & search.uses

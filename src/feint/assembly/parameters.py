@@ -1,0 +1,84 @@
+"""Parts are frozen dataclasses, so one walk over their fields describes, overrides and loads any of them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
+
+from feint.protocol.errors import InputError, listing
+
+_NOT_PARAMETERS = ("name", "version", "summary", "protect")
+
+
+def _children(part: Any) -> Iterator[tuple[str, Any]]:
+    """A part's fields. Bulk data is left out by repr=False."""
+    return ((field.name, getattr(part, field.name)) for field in fields(part) if field.repr)
+
+
+def describe(part: Any) -> Any:
+    """A part as JSON: its kind and every setting."""
+    if is_dataclass(part):
+        shown = {name: describe(value) for name, value in _children(part) if name != "summary"}
+        return {"kind": type(part).__name__, **shown}
+    return [describe(item) for item in part] if isinstance(part, tuple) else part
+
+
+def walk(part: Any) -> Iterator[Any]:
+    """A part, or each in a tuple, and all parts within."""
+    if isinstance(part, tuple):
+        for item in part:
+            yield from walk(item)
+    elif is_dataclass(part):
+        yield part
+        yield from walk(tuple(value for _, value in _children(part)))
+
+
+def load_resources(parts: Any) -> None:
+    """Read models and tables now, so that a missing one stops the run before it starts."""
+    for part in walk(parts):
+        if hasattr(part, "load"):
+            part.load()
+
+
+def _own_parameters(part: Any) -> dict[str, Any]:
+    settable = {field.name for field in fields(part) if field.init} - {*_NOT_PARAMETERS, "constraints"}
+    return {name: value for name, value in _children(part) if name in settable and not any(walk(value))}
+
+
+def parameters(parts: Any) -> dict[str, Any]:
+    """What `--set` can change, with the present values."""
+    return {name: value for part in walk(parts) for name, value in _own_parameters(part).items()}
+
+
+def override(parts: tuple[Any, ...], settings: Mapping[str, Any]) -> tuple[Any, ...]:
+    """Set each name in every part that has it. `typo.max_rate` reaches only into the threat of that name."""
+    for key, value in settings.items():
+        owner, _, name = key.replace("-", "_").rpartition(".")
+        chosen = tuple(part for part in parts if owner in ("", getattr(part, "name", "").replace("-", "_")))
+        if name not in parameters(chosen):
+            raise InputError(f"--set {key} is not a parameter here; choose from {listing(sorted(parameters(parts)))}")
+        parts = tuple(_with(part, name, value) if any(part is c for c in chosen) else part for part in parts)
+    return parts
+
+
+def _with(part: Any, name: str, value: Any) -> Any:
+    if isinstance(part, tuple):
+        return tuple(_with(item, name, value) for item in part)
+    if not is_dataclass(part) or isinstance(part, type):
+        return part
+    changes = {key: _with(child, name, value) for key, child in _children(part) if any(walk(child))}
+    if name in _own_parameters(part):
+        changes[name] = _converted(part, name, value)
+    return replace(part, **changes) if changes else part
+
+
+def _converted(part: Any, name: str, value: Any) -> Any:
+    given = value
+    if isinstance(value, str) and isinstance(getattr(part, name), tuple):
+        value = [item.strip() for item in value.split(",")]
+    adapter = TypeAdapter(get_type_hints(type(part), include_extras=True)[name])
+    try:
+        return adapter.validate_python(None if value in ("none", "None") else value)
+    except ValidationError as error:
+        raise InputError(f"--set {name}={given}: {error.errors()[0]['msg'].lower()}") from None

@@ -1,0 +1,80 @@
+"""Anything that a user gives as MODEL, as a victim."""
+
+import hashlib
+import importlib.util
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from feint.protocol.errors import InputError, listing, one_line
+from feint.protocol.victim import Victim
+from feint.victims.function import FunctionVictim
+from feint.victims.scikit_learn import ScikitLearnVictim
+
+
+def open_victim(model: Any, device: str | None = None) -> Victim:
+    if isinstance(model, str | os.PathLike):
+        name = os.path.expanduser(model)  # noqa: PTH111 (a hub name is not a path)
+        if found := re.fullmatch(r"(.+\.py)(?::(.*))?", name):
+            return _from_file(Path(found[1]), found[2], device)
+        if Path(name).is_file():
+            raise InputError(f"{name} is a file, and feint opens no pickles; load it in a script and give file.py:name")
+        if name.startswith(("http://", "https://")):
+            raise InputError("the model is a URL; call it from a function and give file.py:name")
+        if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+            raise InputError(f"the model {name!r} is no folder, Hugging Face name or file.py:name; check it")
+        from feint.victims.huggingface import from_name
+
+        return from_name(name, device)
+    if device not in (None, "cpu"):
+        raise InputError("--device applies to a model that feint loads by name; move your own model yourself")
+    return _from_object(model, getattr(model, "__name__", type(model).__name__))
+
+
+def _from_object(model: Any, name: str, fingerprint: str = "") -> Victim:
+    if isinstance(model, Victim):
+        return model
+    if isinstance(model, tuple | list) and len(model) == 2 and hasattr(model[0], "config"):
+        from feint.victims.huggingface import from_model
+
+        return from_model(*model)
+    if hasattr(model, "_preprocess_params"):
+        from feint.victims.huggingface import from_pipeline
+
+        if victim := from_pipeline(model):
+            return victim
+    if hasattr(model, "save_pretrained") and hasattr(model, "config"):
+        raise InputError("a Hugging Face model needs its tokenizer; pass (model, tokenizer)")
+    if hasattr(model, "get_params") and hasattr(model, "predict"):
+        return ScikitLearnVictim(model, name, fingerprint)
+    if callable(model):
+        return FunctionVictim(model, name, fingerprint)
+    raise InputError(
+        f"the model is a {type(model).__name__}; give a Hugging Face name, folder or pipeline, (model, tokenizer), "
+        "a scikit-learn pipeline, or a function from a list of texts to scores or labels"
+    )
+
+
+def _from_file(path: Path, name: str | None, device: str | None) -> Victim:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file; check the path")
+    if not name:
+        raise InputError(f"{path} needs the name of the model in it; write {path}:name")
+    spec = importlib.util.spec_from_file_location(f"feint_model_{path.stem}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # As when Python runs a script, it may import the files beside it.
+    sys.path.insert(0, str(path.resolve().parent))
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} raised {one_line(error)}; run it with Python to see where") from error
+    if not hasattr(module, name):
+        public = (key for key, value in vars(module).items() if key[0] != "_" and not isinstance(value, type(sys)))
+        raise InputError(f"{path} has no {name!r}; choose from {listing(public)}")
+    model = getattr(module, name)
+    if isinstance(model, str) or device not in (None, "cpu"):
+        return open_victim(model, device)
+    return _from_object(model, f"{path.name}:{name}", hashlib.sha256(path.read_bytes()).hexdigest())

@@ -1,0 +1,1 @@
+"""Methods as recipes: a threat, a search and the defaults of their paper."""

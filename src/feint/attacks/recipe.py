@@ -1,0 +1,26 @@
+"""A method: a threat, a search, and where they come from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from feint.search.base import Search
+from feint.threats.threat import Threat
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    name: str
+    summary: str
+    search: Search
+    threat: Threat
+    """Its own candidates and constraints. A run may put any other threat in their place."""
+    granularity: Literal["character", "word", "character and word", "sentence", "any"]
+    selection: Literal["random", "importance", "gradient", "attention", "surrogate", "all"]
+    """How it chooses what to edit."""
+    strategy: str
+    source: str | None = None
+    """The paper. None for feint's own methods."""
+    departures: tuple[str, ...] = ()
+    """Every way in which it differs from the paper."""
+    budget: int | None = None
+    """The default queries a row, for a search that would not end by itself."""

@@ -1,0 +1,1 @@
+"""Scheduling, batching, budgets, confirmation and probes of the victim."""

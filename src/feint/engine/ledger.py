@@ -1,0 +1,151 @@
+"""One row's dealings with the victim: its cache, its counts and its budget."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from feint.engine.probes import Profile
+from feint.engine.scheduler import Calls, Clock
+from feint.protocol.outputs import Output, Reading, Scores, Slopes
+from feint.protocol.requests import CALL_SIZE, Call
+from feint.protocol.results import Reason
+from feint.protocol.victim import GradientQuery, Predict, Victim
+from feint.tasks.base import Goal
+from feint.text.edits import Change, render
+from feint.text.sample import Sample
+
+SEARCH_VOTES = 5
+DECIDING_VOTES = 25
+VOTES_TO_CONFIRM = 18
+"""Of the deciding votes. A text that fools the victim half the time gets so many in 2 trials of 100."""
+VOTING_BUDGET = 2 * DECIDING_VOTES + SEARCH_VOTES
+"""The least that lets a row be judged, searched and confirmed by vote."""
+NO_BUDGET = 2**62
+_CALL_CHARACTERS = 50_000
+
+
+class Stopped(Exception):
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
+
+
+class Ledger:
+    def __init__(
+        self,
+        sample: Sample,
+        victim: Victim,
+        profile: Profile,
+        budget: int | None,
+        clock: Clock,
+        time_limit: float,
+    ) -> None:
+        self._sample, self._victim, self._profile = sample, victim, profile
+        self._budget, self._clock, self._time_limit = budget or NO_BUDGET, clock, time_limit
+        voting = profile.random and self._budget >= VOTING_BUDGET
+        self._search_votes, self._deciding_votes = (SEARCH_VOTES, DECIDING_VOTES) if voting else (1, 1)
+        length = sum(map(len, sample.texts)) + 1
+        self._call_size = max(1, min(CALL_SIZE, _CALL_CHARACTERS // length) // self._search_votes)
+        self.queries = self.screened = self.gradients = 0
+        self.readings: dict[Change, Reading] = {}
+        self.exact: set[Change] = set()
+        """The changes whose reading comes from the user's own model."""
+
+    def first_look(self) -> Calls[Output]:
+        outputs = yield from self._send(self._victim.predict, [()], self._deciding_votes)
+        return _majority(outputs)
+
+    def aim(self, goal: Goal, first: Output, *, scores: bool) -> Reading:
+        """Fix the goal, and whether the search is told more than labels."""
+        self._goal, self._read = goal, goal.read if scores else goal.read_decision
+        self.readings[()] = self._read(first)
+        self.exact.add(())
+        return self.readings[()]
+
+    def remaining(self) -> int:
+        """Texts that the search may still score. What one confirmation needs is held back."""
+        return max(0, self._left - self._deciding_votes) // self._search_votes
+
+    @property
+    def can_confirm(self) -> bool:
+        return self._left >= self._deciding_votes
+
+    def check_time(self) -> None:
+        if self._clock.seconds > self._time_limit:
+            raise Stopped(Reason.TIME)
+
+    def score(self, changes: Sequence[Change], exact: bool) -> Calls[Scores]:
+        """Scores what the budget covers. If that isn't all, it then raises Stopped."""
+        screen = None if exact else self._profile.screen
+        known = self.readings if screen else self.exact
+        fresh = [change for change in dict.fromkeys(changes) if change not in known]
+        while fresh:
+            self.check_time()
+            size = min(self._call_size, self.remaining())
+            if not size:
+                raise Stopped(Reason.BUDGET)
+            chunk, fresh = fresh[:size], fresh[size:]
+            if screen:
+                yield from self._screen(screen, chunk)
+            else:
+                yield from self._score_exactly(chunk)
+        return Scores([self.readings[change] for change in changes])
+
+    def gradient(self, change: Change) -> Calls[Slopes]:
+        if not self.remaining():
+            raise Stopped(Reason.BUDGET)
+        self.gradients += 1
+        slopes: list[Slopes] = yield Call(
+            self._victim.gradient, [GradientQuery(self._sample, change, self._goal.wanted)]
+        )
+        return slopes[0]
+
+    def confirm(self, change: Change) -> Calls[Output | None]:
+        """Ask the user's own model afresh. Gives its output if the goal is reached."""
+        outputs = yield from self._send(self._victim.predict, [change], self._deciding_votes)
+        reading, earlier = self._read(_majority(outputs)), self.readings.get(change)
+        if change in self.exact and earlier and earlier.margin - reading.margin < -0.1 and reading.margin > 0:
+            self._profile.caught_at_random()
+        self.readings[change] = reading
+        self.exact.add(change)
+        reached = [output for output in outputs if self._goal.wanted(output.decision)]
+        return _majority(reached) if len(reached) >= min(VOTES_TO_CONFIRM, len(outputs)) else None
+
+    @property
+    def _left(self) -> int:
+        return self._budget - self.queries - self.gradients
+
+    def _screen(self, screen: Predict, changes: list[Change]) -> Calls[None]:
+        self.screened += len(changes)
+        outputs = yield from self._send(screen, changes, 1)
+        self.readings.update(zip(changes, map(self._read, outputs), strict=True))
+        # A near flip may be a real one. One that the copy calls a flip is settled when it is claimed.
+        margins = (self._goal.read(output).margin for output in outputs)
+        near = [change for change, margin in zip(changes, margins, strict=True) if 0 < margin < self._profile.error]
+        if near := near[: self.remaining()]:
+            yield from self._score_exactly(near)
+
+    def _score_exactly(self, changes: list[Change]) -> Calls[None]:
+        votes = self._search_votes
+        readings = list(map(self._read, (yield from self._send(self._victim.predict, changes, votes))))
+        if votes > 1:
+            ballots = (sorted(readings[i : i + votes], key=lambda r: r.margin) for i in range(0, len(readings), votes))
+            readings = [ballot[votes // 2] for ballot in ballots]
+        self.readings.update(zip(changes, readings, strict=True))
+        self.exact.update(changes)
+
+    def _send(self, predict: Predict, changes: Sequence[Change], votes: int) -> Calls[list[Output]]:
+        texts = [render(self._sample.fields, change) for change in changes]
+        self.queries += len(texts) * votes
+        if votes == 1:
+            outputs: list[Output] = yield Call(predict, texts)
+            return outputs
+        # A call for each vote, since a victim's noise may be shared by a whole batch.
+        rounds = []
+        for _ in range(votes):
+            rounds.append((yield Call(predict, texts)))
+        return [output for ballot in zip(*rounds, strict=True) for output in ballot]
+
+
+def _majority(outputs: Sequence[Output]) -> Output:
+    decisions: list[Any] = [output.decision for output in outputs]
+    return outputs[decisions.index(Counter(decisions).most_common(1)[0][0])]

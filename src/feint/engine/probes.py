@@ -1,0 +1,111 @@
+"""Checks of the victim before a run: does it answer, does it repeat itself, and is its fast copy close?"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from feint.engine.scheduler import Calls, Job, Scheduler
+from feint.protocol.errors import ModelError
+from feint.protocol.outputs import Output
+from feint.protocol.requests import Call
+from feint.protocol.victim import Predict, Victim
+from feint.tasks.base import Task
+from feint.text.sample import Sample, Texts
+
+FIRST_TEXTS = 8
+REPEATS = 24
+"""A victim that misanswers one call in five passes so many unnoticed once in 200 runs."""
+WORST_COPY_ERROR = 0.5
+_ROUNDING, _NOISE = 1e-3, 0.1
+"""Differences of log-probability between repeats: one that rules out proofs, and one that calls for votes."""
+
+
+@dataclass
+class Profile:
+    steady: bool = True
+    """It repeats its answers exactly, so that scoring a whole space proves something."""
+    random: bool = False
+    saturated: bool = False
+    screen: Predict | None = None
+    error: float = 0.0
+    """A bound, by measurement, on how far the fast copy's margin lies from the model's own."""
+
+    def caught_at_random(self) -> None:
+        self.random, self.steady = True, False
+
+
+class Prober:
+    """A text on which the victim raises is passed over here, and gets its own result in the run."""
+
+    def __init__(self, victim: Victim, task: Task, examples: Sequence[Sample], scheduler: Scheduler) -> None:
+        self._victim, self._task, self._scheduler = victim, task, scheduler
+        self.queries = 0
+        self._failure = ""
+        self._asked: dict[Texts, Output] = {}
+        self.profile = Profile()
+        texts = [example.texts for example in examples[:FIRST_TEXTS]]
+        self.answers = self._ask(victim.predict, texts)
+        """The model's own outputs, by text."""
+        self.answers = self.answers or self._ask(victim.predict, [("This is a test.",) * len(texts[0])])
+        if not self.answers:
+            raise ModelError(f"the model {victim.name} failed on every text tried: {self._failure}")
+        # Pieces of texts lie nearer the boundary, where noise and rounding show.
+        pieces = [piece for whole in self.answers for piece in _pieces(whole)]
+        if not victim.deterministic:
+            self._check_repeats(pieces[::3])
+        if not self.profile.random and (screen := victim.fast_copy()):
+            self._check_copy(screen, pieces)
+        stuck = [len(scores) > 1 and sorted(scores)[-2] < -600 for _, scores in self.answers.values()]
+        self.profile.saturated = sum(stuck) > len(stuck) / 2
+
+    def ask(self, batch: Sequence[Texts]) -> dict[Texts, Output]:
+        """The outputs of the texts that the victim, or its fast copy, can answer."""
+        unseen = [texts for texts in batch if texts not in self._asked and texts not in self.answers]
+        self._asked |= self.answers | self._ask(self.profile.screen or self._victim.predict, unseen)
+        return {texts: self._asked[texts] for texts in batch if texts in self._asked}
+
+    def _ask(self, predict: Predict, batch: Sequence[Texts]) -> dict[Texts, Output]:
+        def one(texts: Texts) -> Calls[tuple[Texts, Output | None]]:
+            self.queries += 1
+            try:
+                return texts, (yield Call(predict, [texts]))[0]
+            except ModelError as error:
+                self._failure = str(error)
+                return texts, None
+
+        answered = self._scheduler.run(Job(one(texts)) for texts in dict.fromkeys(batch))
+        return {texts: output for texts, output in answered if output is not None}
+
+    def _check_repeats(self, pieces: Sequence[Texts]) -> None:
+        first = self.answers | self._ask(self._victim.predict, pieces)
+        known, drift = list(first), 0.0
+        for turn in range(REPEATS):
+            again = self._ask(self._victim.predict, [known[turn % len(known)], known[-1 - turn % len(known)]])
+            drift = max([drift, *(_distance(first[texts], output) for texts, output in again.items())])
+            if drift > _NOISE:
+                break
+        self.profile.steady, self.profile.random = drift <= _ROUNDING, drift > _NOISE
+
+    def _check_copy(self, screen: Predict, pieces: Sequence[Texts]) -> None:
+        own = self.answers | self._ask(self._victim.predict, pieces)
+        copied, error = self._ask(screen, list(own)), 0.0
+        for texts, output in own.items():
+            goal = self._task.goal(self._task.as_label(output.decision))
+            gap = abs(goal.read(output).margin - goal.read(copied[texts]).margin) if texts in copied else math.inf
+            error = max(error, gap)
+        if error <= WORST_COPY_ERROR:
+            # The worst of a few dozen texts is about a third of the worst of thousands.
+            self.profile.screen, self.profile.error = screen, 3 * error
+
+
+def _pieces(texts: Texts) -> list[Texts]:
+    """Three stretches of a row, short enough to cost little."""
+    size = min(max(map(len, texts)) // 2, 200)
+    cuts = (slice(size), slice(size // 2, size + size // 2), slice(-size, None))
+    return [tuple(text[cut].strip() or text for text in texts) for cut in cuts]
+
+
+def _distance(first: Output, second: Output) -> float:
+    if first.decision != second.decision:
+        return math.inf
+    return max(abs(max(a, -20) - max(b, -20)) for a, b in zip(first.scores, second.scores, strict=False))

@@ -1,0 +1,1 @@
+"""What to try next: position rankers and searches. None of them calls a model."""

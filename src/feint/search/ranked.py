@@ -1,0 +1,65 @@
+"""Order the sites once, then edit them in that order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from feint.protocol.access import Capability
+from feint.protocol.requests import Steps, score
+from feint.search.base import Row, Search, claim_any
+from feint.search.rankers import Ranker, drop_when_replaced
+from feint.text.edits import Change, Edit, combine
+
+
+@dataclass(frozen=True)
+class Ranked(Search):
+    """At each site in turn, keep the option that lowers the confidence most."""
+
+    ranker: Ranker
+    only_if_better: bool = True
+    """Whether a site is passed over when none of its options lowers the confidence."""
+
+    @property
+    def needs(self) -> Capability:
+        return super().needs | self.ranker.needs
+
+    def __call__(self, row: Row) -> Steps[None]:
+        importance = yield from self.ranker(row)
+        order = np.argsort(-importance, kind="stable")
+        yield from edit_in_order(row, [list(row.space.sites[i].options) for i in order], self.only_if_better)
+
+
+@dataclass(frozen=True)
+class SaliencyWeighted(Search):
+    """PWWS: fix each site's best option, then apply them by softmax(saliency) × that option's gain."""
+
+    def __call__(self, row: Row) -> Steps[None]:
+        saliency = yield from drop_when_replaced(row, row.unknown)
+        singles = yield from row.space.admissible([(edit,) for site in row.space.sites for edit in site.options])
+        gains = row.start.confidence - (yield from score(singles)).confidence
+        best: dict[int, tuple[float, Edit]] = {}
+        for (edit,), gain in zip(singles, gains.tolist(), strict=True):
+            site = row.space.site_of(edit)
+            if site is not None and (site not in best or gain > best[site][0]):
+                best[site] = (gain, edit)
+        weights = softmax(saliency)
+        order = sorted(best, key=lambda site: -weights[site] * best[site][0])
+        yield from edit_in_order(row, [[best[site][1]] for site in order], only_if_better=False)
+
+
+def edit_in_order(row: Row, steps: list[list[Edit]], only_if_better: bool) -> Steps[None]:
+    """Add one edit from each step, until the goal is reached or the limit is."""
+    current: Change = ()
+    confidence = row.start.confidence
+    for options in steps:
+        if len(current) == row.space.limit:
+            return
+        changes = yield from row.space.admissible([combine(*current, edit) for edit in options])
+        scores = yield from score(changes)
+        if (yield from claim_any(changes, scores)):
+            return
+        # What reached the goal was turned down, so nothing is built on it.
+        left = [(r.confidence, change) for r, change in zip(scores.readings, changes, strict=True) if r.margin > 0]
+        if left and (min(left)[0] < confidence or not only_if_better):
+            confidence, current = min(left)

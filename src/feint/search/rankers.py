@@ -1,0 +1,64 @@
+"""How much each site matters to the victim. Higher is more."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from feint.protocol import access
+from feint.protocol.access import Capability
+from feint.protocol.outputs import Floats
+from feint.protocol.requests import Steps, score
+from feint.search.base import Row
+from feint.text.edits import Change, Edit
+
+
+class Ranker(ABC):
+    needs: ClassVar[Capability] = access.SCORE
+
+    @abstractmethod
+    def __call__(self, row: Row) -> Steps[Floats]: ...
+
+
+def drop_when_replaced(row: Row, filler: str) -> Steps[Floats]:
+    """How far the confidence falls when each site alone is replaced by the filler."""
+    scores = yield from score([(Edit(*site.span, filler),) for site in row.space.sites])
+    return row.start.confidence - scores.confidence
+
+
+@dataclass(frozen=True)
+class TokenScore(Ranker):
+    """DeepWordBug's four scorers, with F the confidence and x the words of a field.
+
+    replace-1 is F(x) − F(x with i unknown). head is F(x[..i]) − F(x[..i−1]). tail is F(x[i..]) − F(x[i+1..]).
+    combined is head + tail_weight × tail.
+    """
+
+    scorer: Literal["replace-1", "head", "tail", "combined"] = "combined"
+    tail_weight: float = 1.0
+
+    def __call__(self, row: Row) -> Steps[Floats]:
+        if self.scorer == "replace-1":
+            return (yield from drop_when_replaced(row, row.unknown))
+        if self.scorer != "combined":
+            return (yield from _gain_from_word(row, head=self.scorer == "head"))
+        head = yield from _gain_from_word(row, head=True)
+        tail = yield from _gain_from_word(row, head=False)
+        return head + self.tail_weight * tail
+
+
+def _gain_from_word(row: Row, *, head: bool) -> Steps[Floats]:
+    """The confidence on the head (or tail) of the text that ends (or starts) with a site, less that without it."""
+    space = row.space
+    words = {name: [word for word in space.scope.words if word.field == name] for name in space.scope.window}
+    cuts: list[Change] = []
+    for field, start, end in (site.span for site in space.sites):
+        length, near = len(space.fields[field]), words[field]
+        if head:
+            before = bisect_right(near, start, key=lambda word: word.end)
+            cuts += [(Edit(field, at, length, ""),) for at in (end, near[before - 1].end if before else 0)]
+        else:
+            after = bisect_left(near, end, key=lambda word: word.start)
+            cuts += [(Edit(field, 0, at, ""),) for at in (start, near[after].start if after < len(near) else length)]
+    confidence = (yield from score(cuts)).confidence
+    return confidence[::2] - confidence[1::2]

@@ -1,0 +1,1 @@
+"""What may change: candidate generators, constraints and the named threats."""

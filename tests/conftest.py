@@ -1,0 +1,65 @@
+import random
+import string
+
+import pytest
+from hypothesis import settings
+from toys import REVIEWS, TABLE
+
+settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("quick")
+
+WORDS = sorted({word for text, _ in REVIEWS for word in text.split()} | {w for ws in TABLE.values() for w in ws})
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    from transformers import BertTokenizer
+
+    letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
+    tokens = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *letters])
+    return BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}, model_max_length=32)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tokenizer):
+    """A one-layer classifier and its tokenizer. It has learned that a text is positive only with "good"."""
+    import torch
+    from transformers import BertConfig, BertForSequenceClassification
+
+    config = BertConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=32,
+        id2label={0: "NEGATIVE", 1: "POSITIVE"},
+    )
+    rng, others = random.Random(0), [*sorted(set(WORDS) - {"good"}), "[UNK]", "gxod", "fiml"]
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        model = BertForSequenceClassification(config)
+        optimiser, labels = torch.optim.Adam(model.parameters(), 5e-3), torch.tensor([0, 1] * 16)
+        for _ in range(120):
+            rows = [rng.choices(others, k=rng.randint(2, 10)) + ["good"] * label for label in labels.tolist()]
+            batch = tokenizer([" ".join(rng.sample(row, len(row))) for row in rows], padding=True, return_tensors="pt")
+            optimiser.zero_grad()
+            torch.nn.functional.cross_entropy(model(**batch).logits, labels, label_smoothing=0.1).backward()
+            optimiser.step()
+        optimiser.zero_grad()
+    return model.eval(), tokenizer
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and gives its exit status, output and errors."""
+    from feint.cli.main import run_command
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FEINT_DEBUG", raising=False)
+
+    def run(*arguments):
+        status = run_command([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
