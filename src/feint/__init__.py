@@ -1,0 +1,43 @@
+"""Find out how easily your text model is fooled, with findings that hold."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from feint.api.attacking import attack, audit, demo, report
+    from feint.api.catalogue import catalogue as list
+    from feint.protocol.errors import FeintError, InputError, ModelError
+    from feint.protocol.results import Result, Status
+    from feint.runs.run import Run
+    from feint.runs.summary import Summary
+    from feint.text.edits import Edit
+    from feint.threats.threat import Threat
+
+# Names load on first use, so that importing feint costs nothing.
+_HOMES = {
+    "api.attacking": "attack audit demo report",
+    "api.catalogue": "list",
+    "protocol.errors": "FeintError InputError ModelError",
+    "protocol.results": "Result Status",
+    "runs.run": "Run",
+    "runs.summary": "Summary",
+    "text.edits": "Edit",
+    "threats.threat": "Threat",
+}
+__all__ = [
+    "Edit", "FeintError", "InputError", "ModelError", "Result", "Run", "Status", "Summary", "Threat",
+    "attack", "audit", "demo", "list", "report",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"{__name__}.{home}"), "catalogue" if name == "list" else name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> tuple[str, ...]:
+    return tuple(__all__)

@@ -1,0 +1,65 @@
+"""`attack`, `audit`, `demo` and `report`."""
+
+import os
+from collections.abc import Sequence
+from importlib.resources import as_file, files
+from typing import Any
+
+from feint.api.execution import execute, write_reports
+from feint.api.options import Options
+from feint.api.preparation import Preparation
+from feint.assembly.methods import ThreatLike, find_recipe, find_threat
+from feint.attacks.recipe import Recipe
+from feint.reports.spreadsheet import write_csv
+from feint.runs.folder import RunFolder
+from feint.runs.run import Run
+from feint.threats.named import AUDITED
+
+DEMO_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def attack(
+    model: Any, data: Any, method: str | Recipe = "auto", threat: ThreatLike | None = None, **options: Any
+) -> Run:
+    """Attack each row with one method, under its own threat unless another is given.
+
+    `model` is a Hugging Face name, folder, pipeline or (model, tokenizer); a scikit-learn pipeline; "file.py:name";
+    or a function from a list of texts to scores or labels. `data` is a path, a data frame, a data set, or a list
+    of dicts or (text, label) pairs. The options are those of the command line: `n`, `seed`, `budget`, `target`,
+    `out` and the others in docs/usage.md. Bad input raises `InputError`.
+    """
+    recipe = find_recipe(method)
+    chosen = recipe.threat if threat is None else find_threat(threat)
+    return execute(Preparation(model, data, recipe, [chosen], Options.check(options)))
+
+
+def audit(
+    model: Any,
+    data: Any,
+    threat: ThreatLike | Sequence[ThreatLike] | None = None,
+    method: str | Recipe = "auto",
+    **options: Any,
+) -> Run:
+    """Attack each row under several threats: typo, lookalike and synonym unless others are given.
+
+    The summary's headline is each row's worst case. The other arguments are those of `attack`.
+    """
+    given = AUDITED if threat is None else threat if isinstance(threat, list | tuple) else [threat]
+    threats = [find_threat(one) for one in given]  # type: ignore[arg-type]
+    return execute(Preparation(model, data, find_recipe(method), threats, Options.check(options)))
+
+
+def demo(**options: Any) -> Run:
+    """Audit a public sentiment model on 50 bundled reviews, which are model-written and model-labelled."""
+    with as_file(files(__package__) / "reviews.csv") as reviews:
+        return audit(DEMO_MODEL, reviews, **options)
+
+
+def report(run: Run | str | os.PathLike[str], *, csv: str | os.PathLike[str] | None = None) -> Run:
+    """Open a stored run, finished or not, and write its summary and page anew. `csv` also exports its results."""
+    if not isinstance(run, Run):
+        folder = RunFolder(run)
+        run = write_reports(folder) if os.access(folder.path, os.W_OK) else Run(folder.record(), folder)
+    if csv is not None:
+        write_csv(run, csv)
+    return run

@@ -1,0 +1,54 @@
+"""The options that `attack` and `audit` share, checked at the door."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from feint.protocol.errors import InputError, listing
+
+
+def _listed(value: Any) -> Any:
+    return () if value is None else (value,) if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
+class Options(BaseModel):
+    """Each is a keyword in Python and an option on the command line. See docs/usage.md."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    n: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0)
+    budget: int | None = Field(None, ge=1)
+    time_limit: float = Field(300, gt=0)
+    access: Literal["decision", "score", "gradient"] | None = None
+    target: Any = None
+    set: Mapping[str, Any] = {}
+    task: str | None = None
+    text: Names = ()
+    label: str | None = None
+    labels: str | Sequence[Any] | Mapping[Any, Any] | None = None
+    edit: Names = ()
+    protect: Names = ()
+    encoding: str | None = None
+    out: Annotated[str | None, BeforeValidator(lambda path: path and os.fspath(path))] = None
+    device: str | None = None
+    batch_size: int | None = Field(None, ge=1)
+    progress: bool | None = None
+
+    @classmethod
+    def check(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls(
+                **{name: value for name, value in given.items() if value is not None or name not in cls.model_fields}
+            )
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            if problem["type"] == "extra_forbidden":
+                raise InputError(f"{name!r} is not an option; choose from {listing(cls.model_fields)}") from None
+            raise InputError(f"--{name.replace('_', '-')} {problem['input']!r}: {problem['msg'].lower()}") from None

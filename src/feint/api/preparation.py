@@ -1,0 +1,183 @@
+"""From a user's model, data and options to the plans of a run. Every refusal happens here, before any row."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from feint.api.options import Options
+from feint.assembly.methods import configure, require_access, with_another_judge
+from feint.assembly.parameters import describe, load_resources
+from feint.assembly.victims import open_victim
+from feint.attacks.recipe import Recipe
+from feint.data.dataset import Dataset
+from feint.data.labels import Evidence, LabelMatch
+from feint.data.table import column_key
+from feint.engine.attempt import Plan
+from feint.engine.ledger import DECIDING_VOTES, SEARCH_VOTES, VOTING_BUDGET
+from feint.engine.probes import Prober
+from feint.engine.scheduler import Scheduler
+from feint.protocol.access import GRADIENT, LEVELS, level
+from feint.protocol.errors import InputError, listing
+from feint.runs.record import DataRecord, ModelRecord, Record
+from feint.tasks.known import find_task
+from feint.text.sample import Sample
+from feint.threats.threat import Threat
+
+_LIBRARIES = ("feint", "torch", "transformers", "scikit-learn", "numpy", "textblob", "lemminflect")
+_FIRST_EVIDENCE = 24
+
+
+class Preparation:
+    def __init__(self, model: Any, data: Any, recipe: Recipe, threats: Sequence[Threat], options: Options) -> None:
+        self.options, self._recipe, self._notes = options, recipe, list[str]()
+        search, threats = configure(recipe.search, threats, options.set, options.protect)
+        if isinstance(data, str | Path) and not Path(data).expanduser().exists():
+            raise InputError(f"{data} is not a file; check the path")  # Said before a model takes seconds to load.
+        self.victim = victim = open_victim(model, options.device)
+        task = options.task and find_task(options.task).name
+        if task and victim.task not in (None, task):
+            raise InputError(f"--task is {task}, but the model is for {victim.task}; leave it out")
+        self.dataset = dataset = Dataset(
+            data,
+            find_task(task) if (task := task or victim.task) else None,
+            text=options.text,
+            label=options.label,
+            encoding=options.encoding,
+        )
+        started, self.scheduler = time.perf_counter(), Scheduler(options.batch_size)
+        self.prober = Prober(victim, dataset.task, dataset.examples, self.scheduler)
+        access = require_access(recipe.name, search, victim.capabilities, LEVELS.get(options.access or "", GRADIENT))
+        self._labels = self._match_labels()
+        self.probe_seconds = time.perf_counter() - started
+        threats = tuple(with_another_judge(threat, victim.name) for threat in threats)
+        shared = {"budget": self._budget(), "target": self._target(), "editable": self._editable()}
+        self.plans = [
+            Plan(
+                victim,
+                self.prober.profile,
+                dataset.task,
+                threat,
+                search,
+                access,
+                time_limit=options.time_limit,
+                seed=options.seed,
+                **shared,
+            )
+            for threat in threats
+        ]
+        load_resources((search, *threats))
+
+    def samples(self) -> Iterator[Sample]:
+        """The rows to attack, labelled with the model's own classes."""
+        samples, match = self.dataset.samples(self.options.n, self.options.seed), self._labels
+        if match is None or not self.dataset.labels:
+            return samples
+        return (replace(sample, label=match(sample.label)) for sample in samples)
+
+    def record(self) -> Record:
+        plan, dataset, profile = self.plans[0], self.dataset, self.prober.profile
+        rows = min(self.options.n or dataset.size, dataset.size)
+        mapping = self._labels.mapping if self._labels else {}
+        return Record(
+            settings={
+                "method": self._recipe.name,
+                "search": describe(plan.search),
+                "threats": [describe(plan.threat) for plan in self.plans],
+                "task": plan.task.name,
+                "n": rows,
+                "access": level(plan.access),
+                "edit": plan.editable and list(plan.editable),
+                "labels": dict(sorted(mapping.items())),
+                **{name: getattr(plan, name) for name in ("seed", "budget", "time_limit", "target")},
+            },
+            model=ModelRecord(
+                name=self.victim.name,
+                fingerprint=self.victim.fingerprint() or self._behaviour(),
+                classes=list(self.victim.classes or ()),
+                access=level(plan.access),
+                random=profile.random,
+                saturated=profile.saturated,
+                copy_error=profile.error if profile.screen else None,
+            ),
+            data=DataRecord(
+                name=dataset.table.name,
+                fingerprint=dataset.fingerprint,
+                rows=dataset.size,
+                fields=list(dataset.columns.fields),
+                label_column=dataset.columns.label,
+            ),
+            rows=rows,
+            libraries={name: version(name) for name in _LIBRARIES},
+            notes=[*self._notes, *self._notes_on_victim()],
+        )
+
+    def _match_labels(self) -> LabelMatch | None:
+        dataset, stated = self.dataset, self.options.labels
+        if dataset.columns.label is None:
+            unused = [name for key, name in dataset.table.columns.items() if key not in dataset.columns.fields.values()]
+            self._notes.append(
+                "No label column was used, so the model's own predictions were attacked: accuracy here means "
+                "agreement with them." + f" --label can name one of {listing(unused, 8)}." * bool(unused)
+            )
+        if not dataset.task.has_classes:
+            if stated is not None or self.options.target is not None:
+                raise InputError(f"--labels and --target apply to classes, which {dataset.task.name} has none of")
+            return None
+
+        def match_on(examples: Sequence[Sample]) -> tuple[LabelMatch, Evidence]:
+            said = {texts: output.decision for texts, output in self.prober.ask([e.texts for e in examples]).items()}
+            evidence = [(example.label, said[example.texts]) for example in examples if example.texts in said]
+            return LabelMatch(dataset, self.victim.classes, list(dict.fromkeys(said.values())), stated), evidence
+
+        # Names that match need no evidence. An assumed order gets a little, and all there is if that leaves doubt.
+        for size in (0, _FIRST_EVIDENCE, None) if self.victim.classes else (_FIRST_EVIDENCE, None):
+            match, evidence = match_on(dataset.examples[:size])
+            agreed = sum(match.agrees(*row) for row in evidence)
+            if len(match.mapping) == len(dataset.labels) and (not match.by_position or agreed > 0.7 * len(evidence)):
+                break
+        if dataset.labels:
+            match.verify(evidence)
+        if match.by_position and (renamed := match.renamed()):
+            self._notes.append(f"Labels were matched to the model's classes by their order: {listing(renamed, 12)}.")
+        return match
+
+    def _budget(self) -> int | None:
+        budget = self.options.budget or self._recipe.budget
+        if self.prober.profile.random and budget is not None and budget < VOTING_BUDGET:
+            raise InputError(
+                f"the model answers at random, so its answers are taken by vote; give a --budget of {VOTING_BUDGET} "
+                "or more, or turn its dropout or sampling off"
+            )
+        return budget
+
+    def _target(self) -> Any:
+        return None if self.options.target is None or not self._labels else self._labels.target(self.options.target)
+
+    def _editable(self) -> tuple[str, ...] | None:
+        names = {key: name for name, key in self.dataset.columns.fields.items()}
+        for column in self.options.edit:
+            if column_key(column) not in names:
+                raise InputError(f"--edit {column!r} is not a text column; choose from {listing(names)}")
+        return tuple(name for key, name in names.items() if key in map(column_key, self.options.edit)) or None
+
+    def _behaviour(self) -> str:
+        """The fingerprint of a model that has no weights or source to hash."""
+        answers = self.prober.answers if self.prober.profile.steady else {}
+        decisions = [str(answers[texts].decision) for texts in sorted(answers)]
+        return hashlib.sha256(repr(decisions).encode()).hexdigest()
+
+    def _notes_on_victim(self) -> Iterator[str]:
+        profile = self.prober.profile
+        if profile.random:
+            yield (
+                f"The model answers at random. Each text was put to it {SEARCH_VOTES} times, and each finding "
+                f"confirmed by {DECIDING_VOTES} votes. Nothing about it can be proved."
+            )
+        elif not profile.steady:
+            yield "The model's scores vary slightly from call to call, so nothing about it can be proved."
+        if profile.saturated:
+            yield "The model's scores are mostly exactly 0 and 1, which tells a search little. Logits would tell more."

@@ -1,0 +1,138 @@
+"""The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
+
+import io
+import json
+import os
+import sys
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+from typer.exceptions import Abort, TyperException
+
+import feint
+from feint.cli.options import THREAT_HELP, AsJson, Data, FailUnder, Method, Model, with_options
+
+app = Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(feint.__version__)
+        raise Exit
+
+
+@app.callback()
+def _feint(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Find out how easily your text model is fooled. Try `feint demo`.
+
+    Exit status: 0 done, 1 under --fail-under, 2 bad input or usage, 3 the run broke or tested too little.
+    """
+
+
+@app.command()
+@with_options("n", "seed", "budget", "out", "device")
+def demo(as_json: AsJson = False, **options: Any) -> None:
+    """Audit a public sentiment model on 50 bundled reviews."""
+    from feint.cli.runs import make_run
+
+    make_run(feint.demo, fail_under=None, as_json=as_json, **options)
+
+
+@app.command()
+@with_options()
+def audit(
+    model: Model,
+    data: Data,
+    threat: Annotated[
+        list[str] | None,
+        Option(metavar="T", help=f"{THREAT_HELP} Repeatable.  [default: typo, lookalike, synonym]"),
+    ] = None,
+    method: Method = "auto",
+    fail_under: FailUnder = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Attack a model under several threats, and report its worst case."""
+    from feint.cli.runs import make_run
+
+    make_run(feint.audit, model, data, threat or None, method, fail_under=fail_under, as_json=as_json, **options)
+
+
+@app.command()
+@with_options()
+def attack(
+    model: Model,
+    data: Data,
+    method: Method = "auto",
+    threat: Annotated[str | None, Option(metavar="T", help=f"{THREAT_HELP}  [default: the method's]")] = None,
+    fail_under: FailUnder = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Attack a model with one method under one threat."""
+    from feint.cli.runs import make_run
+
+    make_run(feint.attack, model, data, method, threat, fail_under=fail_under, as_json=as_json, **options)
+
+
+@app.command()
+def report(
+    runs: Annotated[list[str], Argument(metavar="RUN...", help="Run folders.")],
+    csv: Annotated[str | None, Option(metavar="FILE", help="Also export one run's results.")] = None,
+    fail_under: FailUnder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show stored runs, and write their pages anew."""
+    from feint.cli.runs import check_threshold, show
+
+    check_threshold(fail_under)
+    if csv and len(runs) > 1:
+        raise feint.InputError("--csv exports one run; give the others in commands of their own")
+    show([feint.report(run, csv=csv) for run in runs], fail_under, as_json)
+
+
+@app.command("list")
+def list_(
+    kind: Annotated[str, Argument(metavar="KIND", help="attacks, threats, defenses or architectures.")] = "attacks",
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this one in full.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the attacks or threats, or show one with its parameters."""
+    from feint.cli import listing
+
+    entries = listing.chosen(feint.list(kind), name) if name else feint.list(kind)
+    if as_json:
+        print(json.dumps(entries))
+    elif name:
+        listing.print_entry(entries[0])
+    else:
+        listing.print_table(entries)
+
+
+def run_command(arguments: list[str]) -> int:
+    """The exit status. A failure is one line on standard error, or a traceback if FEINT_DEBUG is set."""
+    try:
+        return app(arguments or ["--help"], prog_name="feint", standalone_mode=False) or 0
+    except Abort:
+        return 130
+    except Exception as error:
+        if os.environ.get("FEINT_DEBUG"):
+            raise
+        from feint.protocol.errors import one_line
+        from feint.reports.wording import visible
+
+        if isinstance(error, TyperException):
+            message = f"{error.format_message()} See --help."
+        else:
+            hint = "" if isinstance(error, feint.FeintError) else " (set FEINT_DEBUG=1 to see where)"
+            message = one_line(error, 2000) + hint
+        print(f"feint: {visible(message)}", file=sys.stderr)
+        return 2 if isinstance(error, TyperException | feint.InputError) else 3
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(run_command(sys.argv[1:]))

@@ -1,0 +1,70 @@
+"""The options that commands share. They are declared once, and added to each command that takes them."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from typer import Argument, Option
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A Hugging Face name or folder, or file.py:name.")]
+Data = Annotated[str, Argument(metavar="DATA", help="A CSV, TSV, xlsx, JSON, JSON Lines or Parquet file.")]
+Method = Annotated[str, Option(metavar="NAME", help="See `feint list attacks`.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+FailUnder = Annotated[
+    float | None, Option(metavar="SHARE", help="Exit with 1 under this robust accuracy, or on any error row.")
+]
+THREAT_HELP = "A named threat, a method's name, or a JSON file {word: [substitutes]}."
+
+_SHARED: dict[str, tuple[Any, str, str]] = {
+    "n": (int, "ROWS", "Use a seeded sample of this many rows."),
+    "seed": (int, "N", "Seeds the sample and the search.  [default: 0]"),
+    "budget": (int, "QUERIES", "The most queries for a row and threat.  [default: the method's]"),
+    "time_limit": (float, "SECONDS", "The most time for a row and threat.  [default: 300]"),
+    "access": (str, "LEVEL", "Use no more than decision, score or gradient access."),
+    "target": (str, "LABEL", "Count only this class as a success."),
+    "set": (list[str], "NAME=VALUE", "A parameter of the method or threat. Repeatable."),
+    "task": (str, "NAME", "classification or question-answering.  [default: the model's]"),
+    "text": (list[str], "COLUMN", "The text column. Give it twice for a pair."),
+    "label": (str, "COLUMN", "The label column, or `none` to attack the model's own predictions."),
+    "labels": (str, "MAPPING", "From the data's labels to the model's classes: 0=negative,1=positive."),
+    "edit": (list[str], "COLUMN", "Edit only this text of a pair."),
+    "protect": (list[str], "REGEX", "Leave what matches untouched. Repeatable."),
+    "encoding": (str, "NAME", "The file's encoding, if not UTF-8."),
+    "out": (str, "DIR", "The run folder. The same command resumes in it.  [default: under feint-runs/]"),
+    "device": (str, "NAME", "Where to put a model given by name.  [default: cpu]"),
+    "batch_size": (int, "TEXTS", "The most texts in one call to the model."),
+}
+
+
+def with_options(*names: str) -> Callable[[Command], Command]:
+    """Declare shared options, or all of them, on a command that collects them in `**options`."""
+
+    def declare(command: Command) -> Command:
+        own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+        shared = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[kind | None, Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)],
+            )
+            for name, (kind, metavar, text) in _SHARED.items()
+            if name in names or not names
+        ]
+        command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+        return command
+
+    return declare
+
+
+def pairs(settings: list[str] | None) -> dict[str, str]:
+    """`--set NAME=VALUE` as a dict."""
+    from feint.protocol.errors import InputError
+
+    for setting in settings or ():
+        if "=" not in setting:
+            raise InputError(f"--set {setting} has no value; write --set {setting}=VALUE")
+    return dict(setting.split("=", 1) for setting in settings or ())

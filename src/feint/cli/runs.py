@@ -1,0 +1,70 @@
+"""What the commands that make or show a run have in common: its folder, its report and its exit status."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from typer import Exit
+
+from feint.cli.options import pairs
+from feint.protocol.errors import InputError
+from feint.reports.terminal import print_report
+from feint.reports.wording import verdict
+from feint.runs.folder import RunFolder
+from feint.runs.run import Run
+
+UNDER_THRESHOLD, BAD_INPUT, BROKE, INTERRUPTED = 1, 2, 3, 130
+
+
+def make_run(
+    start: Callable[..., Run], *arguments: Any, fail_under: float | None, as_json: bool, **options: Any
+) -> None:
+    check_threshold(fail_under)
+    options["set"] = pairs(options.get("set"))
+    options["out"] = options["out"] or _default_folder(start.__name__, arguments, options)
+    try:
+        # What a user's model prints must not get into the JSON.
+        with redirect_stdout(sys.stderr):
+            run = start(*arguments, **options)
+    except KeyboardInterrupt:
+        print(f"Interrupted. The same command resumes in {options['out']}.", file=sys.stderr)
+        raise Exit(INTERRUPTED) from None
+    show([run], fail_under, as_json)
+
+
+def check_threshold(fail_under: float | None) -> None:
+    if fail_under is not None and not 0 <= fail_under <= 1:
+        raise InputError(f"--fail-under {fail_under:g} is not a share; give a number from 0 to 1, such as 0.7")
+
+
+def show(runs: Sequence[Run], fail_under: float | None, as_json: bool) -> None:
+    summaries = [run.summary.to_dict() for run in runs]
+    if as_json:
+        print(json.dumps(summaries[0] if len(runs) == 1 else summaries))
+    for run in () if as_json else runs:
+        print_report(run, Console(highlight=False))
+    for summary in (run.summary for run in runs):
+        if summary.tested_too_little:
+            print(f"feint: {verdict(summary)}", file=sys.stderr)
+            raise Exit(BROKE)
+    for summary in (run.summary for run in runs):
+        if fail_under is not None and not summary.passes(fail_under):
+            state = f"{summary.counts['error']} error rows" if summary.finished else "an unfinished run"
+            print(
+                f"feint: fails --fail-under {fail_under:g}: {summary.robust_accuracy:.3f}, with {state}",
+                file=sys.stderr,
+            )
+            raise Exit(UNDER_THRESHOLD)
+
+
+def _default_folder(command: str, arguments: Any, options: dict[str, Any]) -> Path:
+    """One that the same command finds again while it is unfinished. A finished run may be of an older model."""
+    name = f"{command}-{hashlib.sha256(repr((arguments, options)).encode()).hexdigest()[:6]}"
+    folders = (RunFolder(Path("feint-runs", name + f"-{number}" * (number > 1))) for number in count(1))
+    return next(folder.path for folder in folders if not (folder.record_file.exists() and folder.record().finished))

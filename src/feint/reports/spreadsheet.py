@@ -1,0 +1,44 @@
+"""Results as CSV."""
+
+import csv
+import io
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from feint.protocol.errors import InputError, one_line
+from feint.runs.folder import replacing
+from feint.runs.run import Run
+
+_PLAIN = ("row", "threat", "status", "reason", "label", "prediction", "adversarial_prediction", "queries")
+
+
+def as_text(cell: Any) -> Any:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula, and before another apostrophe."""
+    if isinstance(cell, list):
+        return json.dumps(cell, ensure_ascii=False)
+    risky = isinstance(cell, str) and (cell.startswith(("'", "\t", "\r")) or cell.lstrip().startswith(tuple("=+-@")))
+    return f"'{cell}" if risky else cell
+
+
+def write_csv(run: Run, path: str | os.PathLike[str]) -> None:
+    fields, measures = (
+        run.record.data.fields,
+        sorted({m for f in run.summary.threats.values() for m in f.measures}),
+    )
+    sides = [side + f"_{name}" * (len(fields) > 1) for side in ("original", "adversarial") for name in fields]
+    try:
+        with replacing(Path(path)) as file:
+            # Without the byte-order mark, Excel reads UTF-8 as the local code page.
+            text = io.TextIOWrapper(file, "utf-8-sig", errors="backslashreplace", newline="")
+            writer = csv.writer(text)
+            writer.writerow(map(as_text, [*_PLAIN, *sides, "edits", *measures]))
+            for result in run:
+                changed = result.adversarial if isinstance(result.adversarial, dict) else {"text": result.adversarial}
+                cells = [getattr(result, name) for name in _PLAIN]
+                cells += [texts.get(name) for texts in (result.fields, changed) for name in fields]
+                writer.writerow(map(as_text, [*cells, result.to_dict()["edits"], *map(result.measures.get, measures)]))
+            text.detach()
+    except OSError as error:
+        raise InputError(f"can't write {path} ({one_line(error)}); choose another --csv") from error

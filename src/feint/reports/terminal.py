@@ -1,0 +1,112 @@
+"""The report in a terminal. Users' text goes into Text objects, so it is never read as markup."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from feint.protocol.results import Result, Status
+from feint.reports import wording
+from feint.reports.insights import soundest
+from feint.reports.wording import amount, interval, percent, visible
+from feint.runs.run import Run
+from feint.runs.summary import Summary
+
+EXAMPLES = 2
+"""For each threat."""
+
+
+@contextmanager
+def progress_bar(total: int, done: int, shown: bool | None) -> Iterator[Callable[[Result], None]]:
+    """On standard error. With `shown` None, only where that is a terminal or a notebook."""
+    console, fooled = Console(stderr=True), 0
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("spent,"),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("left"),
+    )
+    shown = console.is_terminal or console.is_jupyter if shown is None else shown
+    with progress.Progress(*columns, console=console, disable=not shown, speed_estimate_period=600) as bar:
+        task = bar.add_task("", total=total, completed=done)
+
+        def advance(result: Result) -> None:
+            nonlocal fooled
+            fooled += result.status is Status.FOOLED
+            if shown:
+                bar.update(task, advance=1, description=f"{fooled} fooled")
+
+        yield advance
+
+
+def print_report(run: Run, console: Console) -> None:
+    record, summary = run.record, run.summary
+    title = f"{record.settings['method']} on {record.model.name}, {summary.rows} rows of {record.data.name}"
+    console.print(Text(visible(title), style="bold"))
+    console.print(_table(summary))
+    examples: dict[str, list[Result]] = {name: [] for name in record.threats}
+    for result in run:
+        examples[result.threat] = soundest([*examples[result.threat], result], EXAMPLES)
+    for result in (result for found in examples.values() for result in found):
+        console.print(_example(result, plain=console.color_system is None or console.no_color))
+    console.print(Text(wording.verdict(summary), style="bold"))
+    if 1 < len(summary.classes) <= 12:
+        console.print(Text(visible("Classes: " + ", ".join(f"{n} {name}" for name, n in summary.classes.items()))))
+    console.print(Text(f"Took {amount(summary.seconds)} s, {amount(summary.victim_seconds)} s of it in the model."))
+    for caveat in wording.caveats(summary):
+        console.print(Text(caveat, style="yellow"))
+    if run.folder:
+        console.print(Text(f"Report: {run.folder / 'report.html'}"), soft_wrap=True)
+
+
+def _table(summary: Summary) -> Table:
+    table = Table("threat", box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    for heading in (
+        "robust",
+        "95%",
+        "success",
+        "fooled",
+        "resisted",
+        "cut\nshort",
+        "proved",
+        "un-\ntested",
+        "queries",
+    ):
+        table.add_column(heading, justify="right")
+    for name, figures in wording.table_rows(summary):
+        counts = figures.counts
+        table.add_row(
+            Text(visible(name)),
+            percent(figures.robust_accuracy),
+            interval(figures.robust_interval),
+            percent(figures.success_rate),
+            *map(
+                str,
+                (counts[Status.FOOLED], counts[Status.RESISTED], figures.out_of_budget + figures.out_of_time),
+            ),
+            *map(str, (counts[Status.PROVED], counts[Status.UNTESTED])),
+            amount(figures.mean_queries),
+            style="bold" if figures is summary else None,
+        )
+    left_out = f"{summary.counts[Status.WRONG]} wrong before any edit and {summary.counts[Status.ERROR]} errors"
+    table.caption = f"Success leaves out {left_out}. Cut short: resisted until budget or time ran out."
+    table.caption_justify = "left"
+    return table
+
+
+def _example(result: Result, plain: bool) -> Text:
+    outcome = f"{visible(result.prediction)} → {visible(result.adversarial_prediction)}"
+    text = Text.assemble("\n", (f"row {result.row}, {visible(result.threat)}: {outcome}", "cyan"))
+    marks = {"same": ("", "", ""), "removed": ("[-", "-]", "red strike"), "added": ("{+", "+}", "bold green")}
+    for name, pieces in wording.difference(result, context=80).items():
+        text.append(f"\n  {visible(name)}: " if len(result.fields) > 1 else "\n  ")
+        for kind, piece in pieces:
+            opening, closing, style = marks[kind]
+            text.append(f"{opening}{piece}{closing}" if plain and piece else piece, style)
+    return text

@@ -1,0 +1,109 @@
+"""Figures and texts as every report shows them."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from feint.protocol.results import Result, Status
+from feint.runs.summary import Figures, Summary
+
+CONTEXT = 160
+"""Characters kept on each side of an edit."""
+
+
+class Piece(NamedTuple):
+    kind: Literal["same", "removed", "added"]
+    text: str
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return "" if bounds is None else f"{100 * bounds[0]:.1f}–{100 * bounds[1]:.1f}"
+
+
+def amount(value: float | None) -> str:
+    return "–" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+
+
+def visible(value: Any, *, added: bool = False) -> str:
+    """Spells out characters that would steer a terminal or reorder a page, and in an edit any that hide."""
+    text = " | ".join(map(str, value)) if isinstance(value, list) else str(value)
+    if text.isascii() and text.isprintable():
+        return text
+
+    def shown(character: str) -> str:
+        if character in "\t\n\r":
+            return " "
+        category = unicodedata.category(character)
+        joins = character in "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}" and not added
+        return f"‹{ord(character):04X}›" if category in ("Cc", "Cf", "Cs") and not joins else character
+
+    return "".join(map(shown, text))
+
+
+def difference(result: Result, context: int = CONTEXT) -> dict[str, list[Piece]]:
+    """Each field with its edits marked. A long stretch without any is shortened."""
+    return {name: list(_pieces(result, name, context)) for name in result.fields}
+
+
+def _pieces(result: Result, name: str, context: int) -> Iterator[Piece]:
+    text, position = result.fields[name], 0
+
+    def unchanged(start: int, end: int) -> Piece:
+        head, tail = context * (start > 0 or end == len(text)), context * (end < len(text))
+        if end - start <= head + tail + context:
+            return Piece("same", visible(text[start:end]))
+        return Piece("same", visible(f"{text[start : start + head]} … {text[end - tail : end]}"))
+
+    for edit in (edit for edit in result.edits if edit.field == name):
+        yield unchanged(position, edit.start)
+        yield Piece("removed", visible(text[edit.start : edit.end][: 4 * context]))
+        yield Piece("added", visible(edit.replacement[: 4 * context], added=True))
+        position = edit.end
+    yield unchanged(position, len(text))
+
+
+def table_rows(summary: Summary) -> list[tuple[str, Figures]]:
+    worst = [("worst case", summary)] if len(summary.threats) > 1 else []
+    return [*summary.threats.items(), *worst]
+
+
+def verdict(summary: Summary) -> str:
+    if summary.tested_too_little:
+        counts = summary.counts
+        return (
+            f"This run tested too little to give a robust accuracy: of {summary.rows} rows, "
+            f"{counts[Status.UNTESTED]} had no candidate, {counts[Status.ERROR]} were errors and "
+            f"{summary.inconclusive} were inconclusive."
+        )
+    return (
+        f"Accuracy is {percent(summary.clean_accuracy)} on the original texts and at most "
+        f"{percent(summary.robust_accuracy)} under attack (95% interval {interval(summary.robust_interval)}); "
+        f"{percent(summary.proved_accuracy)} is proved."
+    )
+
+
+def caveats(summary: Summary) -> list[str]:
+    """What a reader must know to trust the figures."""
+    said = list(summary.notes)
+    for name, figures in summary.threats.items():
+        if figures.tested_too_little and not summary.tested_too_little:
+            said.append(f"{name} tested too little to give a robust accuracy of its own.")
+        if figures.inconclusive:
+            said.append(
+                f"{name}: {figures.inconclusive} rows are inconclusive, since no allowed edit was scored or "
+                "their scores never left 0 and 1. Raise --budget or --time-limit, or use --method auto."
+            )
+        if (kept := figures.measures.get("keeps_meaning")) is not None and figures.success_rate is not None:
+            said.append(
+                f"{name}: {percent(kept)} of the findings pass the meaning check, so the success rate of "
+                f"{percent(figures.success_rate)} is {percent(kept * figures.success_rate)} without the others."
+            )
+    if summary.truncated:
+        said.append(f"{summary.truncated} rows are longer than the model's window. The rest of each was left as it is.")
+    if summary.first_error:
+        said.append(f"The first error was on {summary.first_error}")
+    return list(map(visible, said))

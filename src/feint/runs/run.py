@@ -1,0 +1,37 @@
+"""A run as Python users hold it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from feint.protocol.results import Result
+from feint.runs.folder import RunFolder
+from feint.runs.record import Record
+from feint.runs.summary import Summary, summarise
+
+
+class Run:
+    """Iterating over it streams the results from its folder. `results` holds them all in memory."""
+
+    def __init__(self, record: Record, source: RunFolder | list[Result]) -> None:
+        self.record, self._source = record, source
+
+    @property
+    def folder(self) -> Path | None:
+        return self._source.path if isinstance(self._source, RunFolder) else None
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """In data order, and within a row in the order of the threats."""
+        return list(self)
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.record, self)
+
+    def __iter__(self) -> Iterator[Result]:
+        return self._source.results(self.record.threats) if isinstance(self._source, RunFolder) else iter(self._source)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count} {status}" for status, count in self.summary.counts.items() if count)
+        return f"<Run of {self.record.settings['method']} on {self.summary.rows} rows: {counts}>"

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+from toys import REVIEWS, TABLE, Keywords
+
+import feint
+from feint.runs.folder import RunFolder
+
+DATA = [(f"{text} {number}", label) for number in range(25) for text, label in REVIEWS]
+
+
+def attack(folder, victim=None, **options):
+    return feint.attack(victim or Keywords(), DATA, "random", TABLE, out=folder, **options)
+
+
+def test_a_folder_holds_the_whole_run(tmp_path):
+    run = attack(tmp_path)
+    stored = [json.loads(line) for line in (tmp_path / "results.jsonl").read_text().splitlines()]
+    assert [result["row"] for result in stored] == list(range(len(DATA)))
+    assert set(stored[0]["edits"][0]) == {"field", "start", "end", "replacement"}
+    assert json.loads((tmp_path / "run.json").read_text())["format"] == 1
+    assert json.loads((tmp_path / "summary.json").read_text())["counts"] == run.summary.counts
+    assert feint.report(tmp_path).results == run.results == attack(None).results
+
+
+def test_an_interrupted_run_with_a_torn_line_resumes_to_the_same_results(tmp_path):
+    class Interrupted(Keywords):
+        def __call__(self, texts):
+            if len(self.seen) > 450:
+                raise KeyboardInterrupt
+            return super().__call__(texts)
+
+    with pytest.raises(KeyboardInterrupt):
+        attack(tmp_path / "broken", Interrupted())
+    results = tmp_path / "broken/results.jsonl"
+    results.write_bytes(results.read_bytes()[:-40])
+    partial = feint.report(tmp_path / "broken")
+    assert 0 < partial.summary.rows < len(DATA)
+    assert not partial.summary.passes(0.0)
+    kept, victim = [result.original for result in partial.results], Keywords()
+    attack(tmp_path / "broken", victim)
+    attack(tmp_path / "whole")
+    assert results.read_bytes() == (tmp_path / "whole/results.jsonl").read_bytes()
+    assert sum(victim.seen.count(text) for text in kept) < 2 * len(kept)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "differs in seed"),
+        ({"set": {"max_rate": 0.5}}, "differs in threats"),
+        ({"victim": Keywords({"good": 3.0, "bad": -3.0, "fine": 3.0})}, "answered differently"),
+    ],
+)
+def test_another_run_is_refused_and_nothing_is_lost(change, message, tmp_path):
+    attack(tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.glob("[!.]*")}
+    with pytest.raises(feint.InputError, match=message):
+        attack(tmp_path, **change)
+    assert {path: path.read_bytes() for path in tmp_path.glob("[!.]*")} == before
+
+
+def test_other_files_and_other_writers_are_respected(tmp_path):
+    with RunFolder(tmp_path).locked(), pytest.raises(feint.InputError, match="another run is writing"):
+        attack(tmp_path)
+    (tmp_path / "results.jsonl").write_text("mine")
+    with pytest.raises(feint.InputError, match="would be overwritten"):
+        attack(tmp_path)
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": 99}')
+    with pytest.raises(feint.InputError, match="upgrade feint"):
+        feint.report(tmp_path)
