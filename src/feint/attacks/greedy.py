@@ -2,7 +2,10 @@
 
 from feint.attacks.recipe import Recipe
 from feint.search.beam import Beam
+from feint.search.charmer import ProbeThenTry
+from feint.threats.alphabet import AnyCharacter
 from feint.threats.characters import Typos
+from feint.threats.named import SYNONYM
 from feint.threats.threat import Limit, Threat
 
 PRUTHI = Recipe(
@@ -20,4 +23,29 @@ PRUTHI = Recipe(
     ),
 )
 
-RECIPES = (PRUTHI,)
+CHARMER = Recipe(
+    name="charmer",
+    source="Abad Rocamora et al. 2024",
+    summary="Probes every character and gap with a space, then tries the whole alphabet at the 20 best",
+    search=ProbeThenTry(positions=20),
+    threat=Threat("charmer", AnyCharacter(), Limit(max_edits=10)),
+    granularity="character",
+    selection="importance",
+    strategy="greedy",
+    departures=(
+        "The alphabet is a fixed one of 51 characters (set `alphabet`); the paper takes each data set's own.",
+        "Sites are fixed on the original, so a gap takes one inserted character at most.",
+        "Edits both texts of a pair unless --edit names one; the paper edits the hypothesis.",
+    ),
+)
+BEAM = Recipe(
+    name="beam",
+    summary="A wide beam over every edit: a costly yardstick of what can be broken",
+    search=Beam(width=8),
+    threat=SYNONYM,
+    granularity="any",
+    selection="all",
+    strategy="beam",
+)
+
+RECIPES = (PRUTHI, CHARMER, BEAM)
