@@ -1,0 +1,114 @@
+"""How likely a left-to-right language model finds a text."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from feint.models import hub
+from feint.models.batching import Tokens, in_batches
+from feint.models.kernels import FastLinear, fast_dtype
+from feint.models.runner import Runner
+from feint.protocol.errors import InputError
+
+DEFAULT_CAUSAL_LM = "distilbert/distilgpt2"
+_LOGIT_ROWS = 128
+"""Tokens whose logits are held at once: each has one for every entry of the vocabulary."""
+
+
+class Likelihood(NamedTuple):
+    log_probability: float
+    tokens: int
+
+
+class _Window(NamedTuple):
+    text: int
+    ids: list[int]
+    scored: int
+    """How many tokens at its end count. Those before them are context."""
+
+
+class CausalLM:
+    def __init__(self, name: str) -> None:
+        model, tokenizer = hub.load(name, "AutoModelForCausalLM", dtype=torch.float32)
+        self._start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        if self._start is None:
+            raise InputError(f"the language model {name!r} has no start token; give one such as {DEFAULT_CAUSAL_LM}")
+        # Padding follows the text, where no token of it looks, so any token will do.
+        model.config.pad_token_id = self._start
+        self._runner = Runner(model.eval(), tokenizer)
+        self._head = _speed_up_gpt2(model) if model.config.model_type == "gpt2" else None
+
+    def __call__(self, texts: Sequence[str]) -> list[Likelihood]:
+        """For each text, the natural logarithm of its probability after the start token, and its length in tokens."""
+        if not texts:
+            return []
+        # A text that spells a special token is still text.
+        encoded = self._runner.tokenizer(
+            list(texts), add_special_tokens=False, split_special_tokens=True, verbose=False
+        )
+        ids = encoded["input_ids"]
+        windows = [window for text, tokens in enumerate(ids) for window in self._windows(text, tokens)]
+        batches = self._runner.batches([Tokens(window.ids) for window in windows])
+        with torch.inference_mode():
+            scores = in_batches(lambda batch: self._score([windows[i] for i in batch]), batches)
+        totals = [0.0] * len(texts)
+        for window, score in zip(windows, scores, strict=True):
+            totals[window.text] += score
+        return [Likelihood(total, len(tokens)) for total, tokens in zip(totals, ids, strict=True)]
+
+    def _windows(self, text: int, tokens: list[int]) -> Iterator[_Window]:
+        """Each token is scored once, with at least half a window before it where the text has that much."""
+        ids = [self._start, *tokens]
+        size = self._runner.max_length or len(ids)
+        done = 1
+        while done < len(ids):
+            end = min(len(ids), size if done == 1 else done + size // 2)
+            yield _Window(text, ids[max(0, end - size) : end], end - done)
+            done = end
+
+    def _score(self, windows: Sequence[_Window]) -> list[float]:
+        model = self._runner.model
+        inputs = self._runner.padded([Tokens(window.ids[:-1]) for window in windows])
+        output = (model.base_model if self._head else model)(**inputs, use_cache=False)[0]
+        rows = torch.cat([row[: len(w.ids) - 1][-w.scored :] for row, w in zip(output, windows, strict=True)])
+        targets = torch.tensor([token for window in windows for token in window.ids[-window.scored :]])
+        losses = [
+            nn.functional.cross_entropy((self._head(part) if self._head else part).float(), wanted, reduction="none")
+            for part, wanted in zip(rows.split(_LOGIT_ROWS), targets.split(_LOGIT_ROWS), strict=True)
+        ]
+        return [-float(part.sum()) for part in torch.cat(losses).split([window.scored for window in windows])]
+
+
+class _FastProduct(nn.Module):
+    """Takes the place of a linear layer. What lies between the layers stays in fp32."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        layer = nn.Linear(1, 1, device="meta")
+        layer.weight, layer.bias = nn.Parameter(weight), nn.Parameter(bias)
+        self._product = FastLinear(layer, dtype=fast_dtype())
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self._product(inputs).float()
+
+
+def _speed_up_gpt2(model: nn.Module) -> nn.Module:
+    """Puts fast products into the model, and returns the one from a token's state to its logits."""
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child).__name__ == "Conv1D":
+                setattr(parent, name, _FastProduct(child.get_parameter("weight").T, child.get_parameter("bias")))
+            elif type(child).__name__ == "NewGELUActivation":
+                setattr(parent, name, nn.GELU("tanh"))
+    # GPT-2's logits lie near -100, where bf16 steps by 0.5. Taking the mean row away moves all of a token's
+    # logits by one amount, to near 0, and leaves its probabilities as they were.
+    table = model.get_submodule("lm_head").get_parameter("weight").detach()
+    return _FastProduct(table - table.mean(0), torch.zeros(len(table)))
+
+
+@cache
+def causal_lm(name: str = DEFAULT_CAUSAL_LM) -> CausalLM:
+    return CausalLM(name)
