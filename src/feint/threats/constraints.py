@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Annotated, ClassVar
 
 from annotated_types import Ge, Le
 from rapidfuzz.distance import Levenshtein
 
-from feint.metrics.meaning import DEFAULT_JUDGE, mutual_entailment
+from feint.metrics.meaning import DEFAULT_JUDGE, MIN_ENTAILMENT, check_meaning, load_judge
 from feint.protocol.requests import Steps, at_once
-from feint.text.edits import Change, excerpt
-from feint.text.words import changed_sentences
+from feint.text.edits import Change
 from feint.threats.space import Space, Verdict
 
 
@@ -29,25 +27,15 @@ class EditDistance:
 
 @dataclass(frozen=True)
 class KeepsMeaning:
-    """Each changed sentence and its original entail one another."""
+    """Each changed sentence and its original entail one another, with no negation or antonym between them."""
 
     judge: str = DEFAULT_JUDGE
-    min_entailment: Annotated[float, Ge(0), Le(1)] = 0.5
+    min_entailment: Annotated[float, Ge(0), Le(1)] = MIN_ENTAILMENT
     early: ClassVar[bool] = False
 
     def load(self) -> None:
-        from feint.models.entailment import entailment
-
-        entailment(self.judge)
+        load_judge(self.judge)
 
     def __call__(self, space: Space, changes: Sequence[Change]) -> Steps[list[Verdict]]:
-        pairs = [
-            [
-                (space.original(span), excerpt(space.fields, span, change))
-                for span in changed_sentences(space.fields, change)
-            ]
-            for change in changes
-        ]
-        scores = iter((yield from mutual_entailment([pair for group in pairs for pair in group], self.judge)))
-        weakest = [min(islice(scores, len(group))) for group in pairs]
-        return [Verdict(score >= self.min_entailment, {"entailment": round(score, 3)}) for score in weakest]
+        found = yield from check_meaning([(space.fields, c) for c in changes], self.judge, self.min_entailment)
+        return [Verdict(kept, {"entailment": round(entailment, 3)}) for kept, entailment in found]
