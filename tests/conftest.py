@@ -50,6 +50,13 @@ def tiny_bert(tokenizer):
     return model.eval(), tokenizer
 
 
+@pytest.fixture(autouse=True)
+def no_default_columns(request, monkeypatch):
+    """Published methods skip the meaning check of their findings, except in tests marked `default_columns`."""
+    if not request.node.get_closest_marker("default_columns"):
+        monkeypatch.setattr("feint.api.columns.FOR_PUBLISHED", ())
+
+
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Runs a command in an empty folder, and gives its exit status, output and errors."""

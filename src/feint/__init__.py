@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from feint.api.attacking import attack, audit, demo, report
     from feint.api.catalogue import catalogue as list
+    from feint.api.measuring import measure
     from feint.protocol.errors import FeintError, InputError, ModelError
     from feint.protocol.results import Result, Status
     from feint.runs.run import Run
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.attacking": "attack audit demo report",
     "api.catalogue": "list",
+    "api.measuring": "measure",
     "protocol.errors": "FeintError InputError ModelError",
     "protocol.results": "Result Status",
     "runs.run": "Run",
@@ -26,7 +28,7 @@ _HOMES = {
 }
 __all__ = [
     "Edit", "FeintError", "InputError", "ModelError", "Result", "Run", "Status", "Summary", "Threat",
-    "attack", "audit", "demo", "list", "report",
+    "attack", "audit", "demo", "list", "measure", "report",
 ]  # fmt: skip
 
 

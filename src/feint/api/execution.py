@@ -26,6 +26,7 @@ def execute(prepared: Preparation) -> Run:
         _attack_rows(prepared, record, (), results.append, lambda: None)
         order = record.threats
         results.sort(key=lambda result: (result.row, order.index(result.threat)))
+        _fill_columns(prepared, record, lambda: list(prepared.columns.fill(iter(results))))
         record.finished = True
         return Run(record, results)
     folder = RunFolder(prepared.options.out)
@@ -35,7 +36,7 @@ def execute(prepared: Preparation) -> Run:
         record.finished, done = False, folder.reopen(record.threats)
         with folder.appending() as append:
             _attack_rows(prepared, record, done, append, lambda: folder.save_record(record))
-        folder.rewrite(record.threats, iter)
+        _fill_columns(prepared, record, lambda: folder.rewrite(record.threats, prepared.columns.fill))
         record.finished = True
         folder.save_record(record)
         return write_reports(folder)
@@ -65,6 +66,7 @@ def _attack_rows(
             seconds=earlier.seconds + prepared.probe_seconds + time.perf_counter() - started,
             victim_seconds=earlier.victim_seconds + sum(scheduler.seconds[function] for function in own if function),
             probe_queries=earlier.probe_queries + prepared.prober.queries + scheduler.repeated[victim.predict],
+            measure_seconds=earlier.measure_seconds,
         )
         save()
 
@@ -74,13 +76,22 @@ def _attack_rows(
     try:
         with progress_bar(total, len(done), prepared.options.progress) as advance:
             for result in scheduler.run(jobs):
-                store(result)
+                store(prepared.columns.make_room(result))
                 advance(result)
                 if time.perf_counter() - saved > _SAVE_EVERY:
                     note_spending()
                     saved = time.perf_counter()
     finally:
         note_spending()
+
+
+def _fill_columns(prepared: Preparation, record: Record, one_pass: Callable[[], object]) -> None:
+    columns = prepared.columns
+    one_pass()
+    while columns.pending:
+        one_pass()
+    record.spent.measure_seconds += columns.seconds
+    record.unmeasured = columns.failures
 
 
 def _replay(prepared: Preparation, folder: RunFolder, record: Record) -> None:

@@ -1,4 +1,4 @@
-"""The options that `attack` and `audit` share, checked at the door."""
+"""The options of the public functions, checked at the door."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -16,29 +16,14 @@ def _listed(value: Any) -> Any:
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
-class Options(BaseModel):
-    """Each is a keyword in Python and an option on the command line. See docs/usage.md."""
+class MeasureOptions(BaseModel):
+    """Each is a keyword in Python and an option on the command line. See docs/measures.md."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    n: int | None = Field(None, ge=1)
-    seed: int = Field(0, ge=0)
-    budget: int | None = Field(None, ge=1)
-    time_limit: float = Field(300, gt=0)
-    access: Literal["decision", "score", "gradient"] | None = None
-    target: Any = None
+    measure: Names | None = None
+    languagetool: str | None = None
     set: Mapping[str, Any] = {}
-    task: str | None = None
-    text: Names = ()
-    label: str | None = None
-    labels: str | Sequence[Any] | Mapping[Any, Any] | None = None
-    edit: Names = ()
-    protect: Names = ()
-    encoding: str | None = None
-    out: Annotated[str | None, BeforeValidator(lambda path: path and os.fspath(path))] = None
-    device: str | None = None
-    batch_size: int | None = Field(None, ge=1)
-    progress: bool | None = None
 
     @classmethod
     def check(cls, given: Mapping[str, Any]) -> Self:
@@ -52,3 +37,26 @@ class Options(BaseModel):
             if problem["type"] == "extra_forbidden":
                 raise InputError(f"{name!r} is not an option; choose from {listing(cls.model_fields)}") from None
             raise InputError(f"--{name.replace('_', '-')} {problem['input']!r}: {problem['msg'].lower()}") from None
+
+
+class Options(MeasureOptions):
+    """Those of `attack` and `audit`. See docs/usage.md."""
+
+    n: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0)
+    budget: int | None = Field(None, ge=1)
+    time_limit: float = Field(300, gt=0)
+    access: Literal["decision", "score", "gradient"] | None = None
+    target: Any = None
+    require: Names = ()
+    task: str | None = None
+    text: Names = ()
+    label: str | None = None
+    labels: str | Sequence[Any] | Mapping[Any, Any] | None = None
+    edit: Names = ()
+    protect: Names = ()
+    encoding: str | None = None
+    out: Annotated[str | None, BeforeValidator(lambda path: path and os.fspath(path))] = None
+    device: str | None = None
+    batch_size: int | None = Field(None, ge=1)
+    progress: bool | None = None

@@ -8,8 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from feint.api.columns import Columns, column_names
 from feint.api.options import Options
-from feint.assembly.methods import configure, require_access, with_another_judge
+from feint.assembly.methods import configure, require_access, with_another_judge, with_requirements
 from feint.assembly.parameters import describe, load_resources
 from feint.assembly.victims import open_victim
 from feint.attacks.recipe import Recipe
@@ -20,11 +21,13 @@ from feint.engine.attempt import Plan
 from feint.engine.ledger import DECIDING_VOTES, SEARCH_VOTES, VOTING_BUDGET
 from feint.engine.probes import Prober
 from feint.engine.scheduler import Scheduler
+from feint.metrics.measures import Instruments, load_instruments
 from feint.protocol.access import GRADIENT, LEVELS, level
 from feint.protocol.errors import InputError, listing
 from feint.runs.record import DataRecord, ModelRecord, Record
 from feint.tasks.known import find_task
 from feint.text.sample import Sample
+from feint.threats.requirements import Condition
 from feint.threats.threat import Threat
 
 _LIBRARIES = ("feint", "torch", "transformers", "scikit-learn", "numpy", "textblob", "lemminflect")
@@ -34,7 +37,17 @@ _FIRST_EVIDENCE = 24
 class Preparation:
     def __init__(self, model: Any, data: Any, recipe: Recipe, threats: Sequence[Threat], options: Options) -> None:
         self.options, self._recipe, self._notes = options, recipe, list[str]()
-        search, threats = configure(recipe.search, threats, options.set, options.protect)
+        asked, columns = column_names(options.measure, recipe, threats)
+        conditions = [Condition.read(written) for written in options.require]
+        given = Instruments(languagetool=options.languagetool)
+        counts_errors = "grammar_errors" in (*asked, *(condition.measure for condition in conditions))
+        if options.languagetool and not counts_errors:
+            raise InputError("--languagetool has nothing to do here; add --measure grammar_errors, or leave it out")
+        threats = [with_requirements(threat, conditions, given) for threat in threats]
+        search, threats, instruments = configure(
+            recipe.search, threats, given if columns else None, options.set, options.protect
+        )
+        self._servers = {"languagetool": given.grammar_checker().version()} if counts_errors else {}
         if isinstance(data, str | Path) and not Path(data).expanduser().exists():
             raise InputError(f"{data} is not a file; check the path")  # Said before a model takes seconds to load.
         self.victim = victim = open_victim(model, options.device)
@@ -69,7 +82,9 @@ class Preparation:
             )
             for threat in threats
         ]
+        self.columns = Columns(columns, with_another_judge(instruments or given, victim.name))
         load_resources((search, *threats))
+        load_instruments(asked, self.columns.instruments)
 
     def samples(self) -> Iterator[Sample]:
         """The rows to attack, labelled with the model's own classes."""
@@ -87,6 +102,8 @@ class Preparation:
                 "method": self._recipe.name,
                 "search": describe(plan.search),
                 "threats": [describe(plan.threat) for plan in self.plans],
+                "measures": self.columns.names,
+                "instruments": describe(self.columns.instruments) if self.columns.names else None,
                 "task": plan.task.name,
                 "n": rows,
                 "access": level(plan.access),
@@ -111,7 +128,7 @@ class Preparation:
                 label_column=dataset.columns.label,
             ),
             rows=rows,
-            libraries={name: version(name) for name in _LIBRARIES},
+            libraries={name: version(name) for name in _LIBRARIES} | self._servers,
             notes=[*self._notes, *self._notes_on_victim()],
         )
 

@@ -5,21 +5,24 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import regex
 
-from feint.assembly.parameters import override, parameters
+from feint.assembly.parameters import override, walk
 from feint.attacks.recipe import Recipe
 from feint.attacks.registry import RECIPES
 from feint.data.sources import open_text, reading
 from feint.metrics.meaning import DEFAULT_JUDGE, SECOND_JUDGE
+from feint.metrics.measures import Instruments
 from feint.protocol.access import Capability, level
 from feint.protocol.errors import InputError, listing
 from feint.search.base import Search
 from feint.threats.named import THREATS
+from feint.threats.requirements import Condition, Requirement
 from feint.threats.threat import Threat
 
+Part = TypeVar("Part")
 ThreatLike = str | os.PathLike[str] | Threat | Mapping[str, Sequence[str]]
 
 
@@ -60,9 +63,21 @@ def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
+def with_requirements(threat: Threat, conditions: Sequence[Condition], instruments: Instruments) -> Threat:
+    """Caps on edits go before the threat's own constraints, which may cost a model call, and the others after."""
+    added = [Requirement(str(condition), instruments) for condition in dict.fromkeys(conditions)]
+    cheap, costly = [r for r in added if r.early], [r for r in added if not r.early]
+    return replace(threat, constraints=(*cheap, *threat.constraints, *costly))
+
+
 def configure(
-    search: Search, threats: Sequence[Threat], settings: Mapping[str, Any], protect: Sequence[str]
-) -> tuple[Search, tuple[Threat, ...]]:
+    search: Search,
+    threats: Sequence[Threat],
+    instruments: Instruments | None,
+    settings: Mapping[str, Any],
+    protect: Sequence[str],
+) -> tuple[Search, tuple[Threat, ...], Instruments | None]:
+    """`instruments` are those of the report's columns, if it has any."""
     names = [threat.name for threat in threats]
     if not names or len(set(names)) < len(names):
         raise InputError(f"the threats are [{listing(names)}]; give at least one, and each under a name of its own")
@@ -71,16 +86,16 @@ def configure(
             regex.compile(pattern)
         except regex.error as error:
             raise InputError(f"--protect {pattern!r} is not a regular expression ({error}); escape it") from error
-    search, *configured = override((search, *threats), settings)
-    return search, tuple(replace(threat, protect=(*threat.protect, *protect)) for threat in configured)
+    instruments, search, *configured = override((instruments, search, *threats), settings)
+    return search, tuple(replace(threat, protect=(*threat.protect, *protect)) for threat in configured), instruments
 
 
-def with_another_judge(threat: Threat, victim_name: str) -> Threat:
+def with_another_judge(part: Part, victim_name: str) -> Part:
     """A model can't judge the meaning of texts that were chosen for fooling it."""
-    judge = parameters(threat).get("judge")
-    if judge is None or Path(judge).name != Path(victim_name).name:
-        return threat
-    (changed,) = override((threat,), {"judge": SECOND_JUDGE if judge == DEFAULT_JUDGE else DEFAULT_JUDGE})
+    victim = Path(victim_name).name
+    if victim not in (Path(inner.judge).name for inner in walk(part) if getattr(inner, "judge", None)):
+        return part
+    (changed,) = override((part,), {"judge": SECOND_JUDGE if victim == Path(DEFAULT_JUDGE).name else DEFAULT_JUDGE})
     return changed  # type: ignore[no-any-return]
 
 

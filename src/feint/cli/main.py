@@ -78,6 +78,27 @@ def attack(
 
 
 @app.command()
+@with_options("languagetool", "encoding")
+def measure(
+    pairs: Annotated[str, Argument(metavar="PAIRS", help="A data file with the columns original and perturbed.")],
+    names: Annotated[
+        list[str] | None, Option("--measure", metavar="NAME", help="Give only this one. Repeatable.  [default: all]")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Another judge, encoder, language_model, vectors or language."),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Measure how far perturbed texts lie from their originals: one JSON line a pair."""
+    from feint.api.measuring import measure_file
+    from feint.cli.options import pairs as read_settings
+
+    for values in measure_file(pairs, measure=names, set=read_settings(settings), **options):
+        print(json.dumps(values), flush=True)
+
+
+@app.command()
 def report(
     runs: Annotated[list[str], Argument(metavar="RUN...", help="Run folders.")],
     csv: Annotated[str | None, Option(metavar="FILE", help="Also export one run's results.")] = None,

@@ -1,10 +1,11 @@
-"""Precision, recall, F1 and AUC, averaged over classes, with bootstrap intervals."""
+"""Precision, recall, F1 and AUC: of one class, and averaged over classes with bootstrap intervals."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from feint.metrics.intervals import ratio
 from feint.protocol.outputs import Floats
 
 Integers = NDArray[np.integer]
@@ -27,6 +28,20 @@ class _Ranking:
         others = np.bincount(self._level, weights * ~self._positive)
         pairs = hits.sum() * others.sum()
         return float(hits @ (others.cumsum() - others / 2) / pairs) if pairs else np.nan
+
+
+def binary_scores(positive: NDArray[np.bool_], scores: Floats, threshold: float = 0.5) -> dict[str, float | None]:
+    """The scores of one class, which is predicted from `threshold` up."""
+    said = scores >= threshold
+    hits, alarms, true = int((said & positive).sum()), int((said & ~positive).sum()), int(positive.sum())
+    area = _Ranking(positive, scores).auc(np.ones(len(scores)))
+    return {
+        "precision": ratio(hits, hits + alarms),
+        "recall": ratio(hits, true),
+        "f1": ratio(2 * hits, hits + alarms + true),
+        "fpr": ratio(alarms, len(positive) - true),
+        "auc": None if np.isnan(area) else area,
+    }
 
 
 def class_scores(labels: Integers, predictions: Integers, scores: Floats | None = None) -> dict[str, Estimate]:

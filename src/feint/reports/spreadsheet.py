@@ -25,7 +25,7 @@ def as_text(cell: Any) -> Any:
 def write_csv(run: Run, path: str | os.PathLike[str]) -> None:
     fields, measures = (
         run.record.data.fields,
-        sorted({m for f in run.summary.threats.values() for m in f.measures}),
+        sorted({m for f in run.summary.threats.values() for m in f.measures}.union(run.record.settings["measures"])),
     )
     sides = [side + f"_{name}" * (len(fields) > 1) for side in ("original", "adversarial") for name in fields]
     try:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rich import box, progress
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from feint.protocol.results import Result, Status
@@ -50,6 +50,12 @@ def print_report(run: Run, console: Console) -> None:
     title = f"{record.settings['method']} on {record.model.name}, {summary.rows} rows of {record.data.name}"
     console.print(Text(visible(title), style="bold"))
     console.print(_table(summary))
+    if measures := wording.measure_rows(record, summary):
+        headings = (Text(visible(heading)) for heading in ("mean / median", *record.threats))
+        table = Table(*(Column(heading) for heading in headings), box=box.SIMPLE_HEAD, pad_edge=False)
+        for name, cells in measures:
+            table.add_row(name, *cells)
+        console.print(table)
     examples: dict[str, list[Result]] = {name: [] for name in record.threats}
     for result in run:
         examples[result.threat] = soundest([*examples[result.threat], result], EXAMPLES)
@@ -67,10 +73,12 @@ def print_report(run: Run, console: Console) -> None:
 
 def _table(summary: Summary) -> Table:
     table = Table("threat", box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    judged = wording.judged_meaning(summary)
     for heading in (
         "robust",
         "95%",
         "success",
+        *["same\nsense"] * judged,
         "fooled",
         "resisted",
         "cut\nshort",
@@ -86,6 +94,7 @@ def _table(summary: Summary) -> Table:
             percent(figures.robust_accuracy),
             interval(figures.robust_interval),
             percent(figures.success_rate),
+            *[percent(figures.success_keeping_meaning)] * judged,
             *map(
                 str,
                 (counts[Status.FOOLED], counts[Status.RESISTED], figures.out_of_budget + figures.out_of_time),
@@ -95,7 +104,8 @@ def _table(summary: Summary) -> Table:
             style="bold" if figures is summary else None,
         )
     left_out = f"{summary.counts[Status.WRONG]} wrong before any edit and {summary.counts[Status.ERROR]} errors"
-    table.caption = f"Success leaves out {left_out}. Cut short: resisted until budget or time ran out."
+    same_sense = " Same sense: success with findings that pass the meaning check." * judged
+    table.caption = f"Success leaves out {left_out}.{same_sense} Cut short: resisted until budget or time ran out."
     table.caption_justify = "left"
     return table
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from feint.protocol.results import Result, Status
+from feint.runs.record import Record
 from feint.runs.summary import Figures, Summary
 
 CONTEXT = 160
@@ -71,6 +72,23 @@ def table_rows(summary: Summary) -> list[tuple[str, Figures]]:
     return [*summary.threats.items(), *worst]
 
 
+def judged_meaning(summary: Summary) -> bool:
+    return any(figures.success_keeping_meaning is not None for figures in summary.threats.values())
+
+
+def measure_rows(record: Record, summary: Summary) -> list[tuple[str, list[str]]]:
+    """Each column of the report, with its mean and median under each threat. The meaning check stands by success."""
+
+    def cell(figures: Figures, name: str) -> str:
+        if name not in figures.measures:
+            return "–"
+        mean, median = figures.measures[name], figures.measure_medians[name]
+        return " / ".join(amount(value) if value >= 100 else f"{value:.3g}" for value in (mean, median))
+
+    names = (name for name in record.settings["measures"] if name != "keeps_meaning")
+    return [(name, [cell(figures, name) for figures in summary.threats.values()]) for name in names]
+
+
 def verdict(summary: Summary) -> str:
     if summary.tested_too_little:
         counts = summary.counts
@@ -97,10 +115,11 @@ def caveats(summary: Summary) -> list[str]:
                 f"{name}: {figures.inconclusive} rows are inconclusive, since no allowed edit was scored or "
                 "their scores never left 0 and 1. Raise --budget or --time-limit, or use --method auto."
             )
-        if (kept := figures.measures.get("keeps_meaning")) is not None and figures.success_rate is not None:
+        if figures.success_keeping_meaning not in (None, figures.success_rate):
+            kept = figures.measures["keeps_meaning"]
             said.append(
                 f"{name}: {percent(kept)} of the findings pass the meaning check, so the success rate of "
-                f"{percent(figures.success_rate)} is {percent(kept * figures.success_rate)} without the others."
+                f"{percent(figures.success_rate)} is {percent(figures.success_keeping_meaning)} without the others."
             )
     if summary.truncated:
         said.append(f"{summary.truncated} rows are longer than the model's window. The rest of each was left as it is.")

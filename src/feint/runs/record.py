@@ -13,6 +13,8 @@ class Spent(BaseModel):
     seconds: float = 0.0
     victim_seconds: float = 0.0
     probe_queries: int = 0
+    measure_seconds: float = 0.0
+    """Spent on the report's columns, and no part of `seconds`."""
 
 
 class ModelRecord(BaseModel):
@@ -45,6 +47,8 @@ class Record(BaseModel):
     """How many rows the finished run has."""
     libraries: dict[str, str]
     notes: list[str]
+    unmeasured: dict[str, str] = {}
+    """Each column that could not be finished, with the reason."""
     spent: Spent = Spent()
     finished: bool = False
 

@@ -1,9 +1,11 @@
 """summary.json: a run's figures, for each threat and for each row's worst case over all of them."""
 
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import groupby
+from statistics import fmean, median
 from typing import Any
 
 from feint.metrics.classification import Estimate
@@ -27,6 +29,7 @@ class Figures:
     clean_interval: Interval | None
     success_rate: float | None
     success_interval: Interval | None
+    success_keeping_meaning: float | None
     proved_accuracy: float | None
     robust_accuracy: float | None
     robust_interval: Interval | None
@@ -40,6 +43,7 @@ class Figures:
     mean_queries_fooled: float | None
     mean_edit_rate: float | None
     measures: dict[str, float]
+    measure_medians: dict[str, float]
     under_attack: dict[str, Estimate]
 
 
@@ -53,6 +57,7 @@ class Summary(Figures):
     probe_queries: int
     seconds: float
     victim_seconds: float
+    measure_seconds: float
     first_error: str | None
     notes: list[str]
     finished: bool
@@ -76,6 +81,8 @@ def worst_case(results: Sequence[Result]) -> Result:
     """One row over all threats, with the queries of all. It is proved, or untested, only if it is under each."""
     if len(results) == 1:
         return results[0]
+    # A finding that keeps the meaning is worse for the model than one that doesn't.
+    results = sorted(results, key=lambda result: not result.measures.get("keeps_meaning"))
     worst = next((r for status in _WORST_FIRST for r in results if r.status is status), results[0])
     if worst.status not in _WORST_FIRST and len({result.status for result in results}) > 1:
         worst = replace(worst, status=Status.RESISTED, reason=Reason.SEARCH_ENDED)
@@ -91,7 +98,9 @@ class _Tally:
         self._scorecard = TASKS[record.settings["task"]].scorecard(record.model.classes)
         self._statuses: Counter[Status] = Counter()
         self._sums: Counter[str] = Counter()
-        self._measures: dict[str, tuple[float, int]] = {}
+        self._measures: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
+        self._unmeasured = record.unmeasured
+        self._judges_meaning = "keeps_meaning" in record.settings["measures"]
 
     def add(self, result: Result) -> None:
         status, sums = result.status, self._sums
@@ -111,9 +120,8 @@ class _Tally:
         sums["queries_fooled"] += result.queries
         sums["edit_rate"] += len(result.edits) / max(result.words, 1)  # type: ignore[assignment]
         for name, value in result.measures.items():
-            if value is not None:
-                total, count = self._measures.get(name, (0.0, 0))
-                self._measures[name] = (total + value, count + 1)
+            if value is not None and name not in self._unmeasured:
+                self._measures[name].append(value)
 
     def figures(self) -> Figures:
         counts, sums, rows = self._statuses, self._sums, self._statuses.total()
@@ -123,6 +131,8 @@ class _Tally:
         untried = counts[Status.UNTESTED] - sums[Reason.ALREADY_TARGET] + counts[Status.ERROR] + sums["inconclusive"]
         nothing_tried = untried == open_rows - counts[Status.WRONG] and counts[Status.WRONG] < rows
         too_little = not rows or untried > open_rows / 2 or nothing_tried
+        kept = self._measures.get("keeps_meaning", ())
+        all_judged = len(kept) == fooled and (fooled or self._judges_meaning)
         return Figures(
             rows=rows,
             counts={status.value: counts[status] for status in Status},
@@ -130,6 +140,7 @@ class _Tally:
             clean_interval=wilson(sums["right"], rows),
             success_rate=ratio(fooled, attacked),
             success_interval=wilson(fooled, attacked),
+            success_keeping_meaning=ratio(sum(kept), attacked) if all_judged else None,
             proved_accuracy=ratio(counts[Status.PROVED], rows),
             robust_accuracy=None if too_little else standing / rows,
             robust_interval=None if too_little else wilson(standing, rows),
@@ -142,7 +153,8 @@ class _Tally:
             mean_queries=ratio(sums["queries"], attacked),
             mean_queries_fooled=ratio(sums["queries_fooled"], fooled),
             mean_edit_rate=ratio(sums["edit_rate"], fooled),
-            measures={name: total / count for name, (total, count) in self._measures.items()},
+            measures={name: fmean(values) for name, values in self._measures.items()},
+            measure_medians={name: median(values) for name, values in self._measures.items()},
             under_attack={} if too_little else self._scorecard.estimates(),
         )
 
@@ -167,7 +179,7 @@ def summarise(record: Record, results: Iterable[Result]) -> Summary:
             classes[str(worst.label)] += 1
     threats = {name: tally.figures() for name, tally in tallies.items()}
     figures = headline.figures() if headline else threats[record.threats[0]]
-    notes = list(record.notes)
+    notes = [*record.notes, *(f"The column {name} is left out: {why}." for name, why in record.unmeasured.items())]
     if len(classes) == 1 and figures.rows > 1:
         notes.append(f"Every row is of the class {next(iter(classes))}, so the figures say nothing of the others.")
     finished = record.finished and figures.rows == record.rows
