@@ -4,6 +4,7 @@ from feint.lexicon.english import NEGATION, NUMBER_WORD
 from feint.text.protected import NUMBER, PLACEHOLDER, URL
 from feint.threats.characters import Lookalikes, Typos
 from feint.threats.constraints import KeepsMeaning
+from feint.threats.learner_errors import LearnerErrors
 from feint.threats.synonyms import FittingSynonyms
 from feint.threats.threat import Limit, Threat
 
@@ -32,6 +33,14 @@ SYNONYM = Threat(
     _KEPT,
     summary="Synonyms that fit their sentence, in at most 20% of words; the meaning check must pass",
 )
+GRAMMAR = Threat(
+    "grammar",
+    LearnerErrors(),
+    _A_FEW_WORDS,
+    (KeepsMeaning(),),
+    _KEPT,
+    summary="Learners' errors in 2 words, or 5% of a long text; the meaning check must pass",
+)
 
-THREATS = {threat.name: threat for threat in (TYPO, LOOKALIKE, SYNONYM)}
+THREATS = {threat.name: threat for threat in (TYPO, LOOKALIKE, SYNONYM, GRAMMAR)}
 AUDITED = (TYPO, LOOKALIKE, SYNONYM)
