@@ -18,7 +18,8 @@ class Pairs(NamedTuple):
 
 
 def unit(vectors: Floats) -> Floats:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    scaled: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return scaled
 
 
 def cosines(vectors: Floats, rows: NDArray[np.intp]) -> Floats:
@@ -26,7 +27,7 @@ def cosines(vectors: Floats, rows: NDArray[np.intp]) -> Floats:
     return np.concatenate([np.einsum("ij,ij->i", vectors[chunk[:, 0]], vectors[chunk[:, 1]]) for chunk in chunks])
 
 
-def counter_fit(vectors: Floats, synonyms: Pairs, antonyms: Pairs, anchor: float = 1.0, steps: int = 12) -> Floats:
+def counter_fit(vectors: Floats, synonyms: Pairs, antonyms: Pairs, anchor: float, steps: int) -> Floats:
     """Vectors of length 1, after some steps on the weighted hinges of all pairs at once.
 
     Synonyms are drawn to a cosine of 1 and antonyms pushed to 0, as in the paper. To preserve the space, each
@@ -34,12 +35,12 @@ def counter_fit(vectors: Floats, synonyms: Pairs, antonyms: Pairs, anchor: float
     """
     first = current = unit(vectors)
     attraction = _symmetric(synonyms, len(vectors))
+    # Dividing by a word's stiffness keeps the step stable however many pairs it is in.
+    stiffness = anchor + (attraction + _symmetric(antonyms, len(vectors))).sum(axis=1)[:, None]
     for _ in range(steps):
         overlap = cosines(current, antonyms.rows).clip(0)
         repulsion = _symmetric(Pairs(antonyms.rows, antonyms.weights * overlap), len(vectors))
         force = anchor * first + (attraction - repulsion) @ current
-        # Dividing by a word's stiffness keeps the step stable however many pairs it is in.
-        stiffness = anchor + (attraction + _symmetric(antonyms, len(vectors))).sum(axis=1)[:, None]
         current = unit(current + force / stiffness)
     return current
 

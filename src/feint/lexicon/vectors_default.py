@@ -16,7 +16,8 @@ VERSION = 1
 """Raised by any change to what `build` returns."""
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSIONS = 256
-ANCHOR = 0.4
+ANCHOR = 0.1
+STEPS = 30
 _BATCH = 2048
 
 
@@ -66,11 +67,14 @@ def build() -> tuple[list[str], Floats]:
 
 def specialise(words: list[str], encoded: Floats) -> Floats:
     """From an encoder's vectors, in which related words are near, to ones in which synonyms are."""
-    from feint.lexicon.counter_fitting import counter_fit
+    from feint.lexicon.counter_fitting import Pairs, cosines, counter_fit, unit
     from feint.lexicon.word_pairs import antonym_pairs, synonym_pairs
 
     rows = {word: row for row, word in enumerate(words)}
-    return counter_fit(half_whitened(encoded), synonym_pairs(rows), antonym_pairs(rows), ANCHOR)
+    vectors, synonyms = unit(half_whitened(encoded)), synonym_pairs(rows)
+    # A link that the encoder sees nothing of rests on a rare sense, as that of "good" with "bully" does.
+    trusted = Pairs(synonyms.rows, synonyms.weights * cosines(vectors, synonyms.rows).clip(0.05))
+    return counter_fit(vectors, trusted, antonym_pairs(rows), ANCHOR, STEPS)
 
 
 def half_whitened(vectors: Floats) -> Floats:

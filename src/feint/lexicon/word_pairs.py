@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import islice, permutations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -11,9 +11,8 @@ from feint.lexicon import dictionary, grammar, wordnet
 from feint.lexicon.counter_fitting import Pairs
 
 COMMON_WORDS = 35_000
-SIMILAR = 0.5
-"""The weight of a similar-to link, where sharing a sense has 1."""
-ANTONYM = 4.0
+SIMILAR, HYPERNYM, ANTONYM = 0.5, 0.2, 1.6
+"""The weights of WordNet's links, where sharing a sense has 1."""
 _TAGS = {
     "NOUN": ("NN", "NNS"),
     "VERB": ("VB", "VBD", "VBG", "VBN", "VBZ"),
@@ -57,9 +56,10 @@ def _synonym_links(rows: Mapping[str, int]) -> Iterator[Link]:
             members[sense.synset.number].append((word, ((sense.tagged + 1) / total) ** 0.5))
     for number, words in members.items():
         synset = wordnet.synset(number)
-        yield from ((a, b, synset.pos, p * q) for (a, p), (b, q) in permutations(words, 2))
-        for other in synset.similar:
-            yield from ((a, b, synset.pos, SIMILAR * p * q) for a, p in words for b, q in members.get(other, ()))
+        yield from ((a, b, synset.pos, p * q) for (a, p), (b, q) in combinations(words, 2))
+        for linked, weight in ((synset.similar, SIMILAR), (synset.hypernyms, HYPERNYM)):
+            others = [member for other in linked for member in members.get(other, ())]
+            yield from ((a, b, synset.pos, weight * p * q) for a, p in words for b, q in others)
 
 
 def _inflected(links: Iterator[Link], rows: Mapping[str, int]) -> Pairs:
