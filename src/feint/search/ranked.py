@@ -1,5 +1,6 @@
 """Order the sites once, then edit them in that order."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,12 @@ from scipy.special import softmax
 
 from feint.protocol.access import Capability
 from feint.protocol.requests import Steps, score
-from feint.search.base import Row, Search, claim_any
+from feint.search.base import Row, Search
+from feint.search.choices import Choice, Strongest
 from feint.search.rankers import Ranker, drop_when_replaced
 from feint.text.edits import Change, Edit, combine
+
+_STRONGEST = Strongest()
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Ranked(Search):
     ranker: Ranker
     only_if_better: bool = True
     """Whether a site is passed over when none of its options lowers the confidence."""
+    choice: Choice = _STRONGEST
 
     @property
     def needs(self) -> Capability:
@@ -27,7 +32,8 @@ class Ranked(Search):
     def __call__(self, row: Row) -> Steps[None]:
         importance = yield from self.ranker(row)
         order = np.argsort(-importance, kind="stable")
-        yield from edit_in_order(row, [list(row.space.sites[i].options) for i in order], self.only_if_better)
+        steps = (row.space.sites[index].options for index in order)
+        yield from edit_in_order(row, steps, self.only_if_better, self.choice)
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,9 @@ class SaliencyWeighted(Search):
         yield from edit_in_order(row, [[best[site][1]] for site in order], only_if_better=False)
 
 
-def edit_in_order(row: Row, steps: list[list[Edit]], only_if_better: bool) -> Steps[None]:
+def edit_in_order(
+    row: Row, steps: Iterable[Sequence[Edit]], only_if_better: bool, choice: Choice = _STRONGEST
+) -> Steps[None]:
     """Add one edit from each step, until the goal is reached or the limit is."""
     current: Change = ()
     confidence = row.start.confidence
@@ -57,7 +65,7 @@ def edit_in_order(row: Row, steps: list[list[Edit]], only_if_better: bool) -> St
             return
         changes = yield from row.space.admissible([combine(*current, edit) for edit in options])
         scores = yield from score(changes)
-        if (yield from claim_any(changes, scores)):
+        if (yield from choice(row, changes, scores)):
             return
         # What reached the goal was turned down, so nothing is built on it.
         left = [(r.confidence, change) for r, change in zip(scores.readings, changes, strict=True) if r.margin > 0]

@@ -5,12 +5,15 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from feint.protocol import access
 from feint.protocol.access import Capability
 from feint.protocol.outputs import Floats
 from feint.protocol.requests import Steps, score
 from feint.search.base import Row
 from feint.text.edits import Change, Edit
+from feint.text.sample import Span
 
 
 class Ranker(ABC):
@@ -24,6 +27,35 @@ def drop_when_replaced(row: Row, filler: str) -> Steps[Floats]:
     """How far the confidence falls when each site alone is replaced by the filler."""
     scores = yield from score([(Edit(*site.span, filler),) for site in row.space.sites])
     return row.start.confidence - scores.confidence
+
+
+def deletion(text: str, span: Span) -> Edit:
+    """The edit that removes a span. A whole word takes one of its spaces with it."""
+    field, start, end = span
+    before, after = text[max(start - 1, 0) : start], text[end : end + 1]
+    if start < end and after == " " and not before.strip():
+        return Edit(field, start, end + 1, "")
+    if start < end and before == " " and not after.isalnum():
+        return Edit(field, start - 1, end, "")
+    return Edit(*span, "")
+
+
+@dataclass(frozen=True)
+class Deletion(Ranker):
+    """How far the confidence falls without each site."""
+
+    flip_term: bool = True
+    """Whether a deletion that reaches the goal also counts the new class's gain, as in TextFooler."""
+
+    def __call__(self, row: Row) -> Steps[Floats]:
+        spans = [site.span for site in row.space.sites]
+        scores = yield from score([(deletion(row.space.fields[span.field], span),) for span in spans])
+        importance = row.start.confidence - scores.confidence
+        for index, reading in enumerate(scores.readings):
+            if self.flip_term and reading.margin < 0 and reading.scores:
+                new = int(np.argmax(reading.scores))
+                importance[index] += np.exp(reading.scores[new]) - np.exp(row.start.scores[new])
+        return importance
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,58 @@
+"""Substitutes that lie near a word among word vectors."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from annotated_types import Ge, Le
+
+from feint.lexicon import grammar
+from feint.lexicon.english import STOP_WORDS
+from feint.lexicon.vectors import DEFAULT_VECTORS, Neighbours, word_vectors
+from feint.protocol.requests import Steps, at_once
+from feint.text.words import WORD, match_case, words
+from feint.threats.lexical import tagged_words
+from feint.threats.space import Replacements, Scope, Site
+from feint.threats.threat import Candidates
+
+
+@dataclass(frozen=True)
+class VectorNeighbours(Candidates):
+    """The nearest words, in the case of the one that they replace. Filters apply after the nearest are taken."""
+
+    neighbours: Annotated[int, Ge(1)] = 50
+    min_cosine: Annotated[float, Ge(-1), Le(1)] = 0.7
+    same_part_of_speech: bool = True
+    replaces: Literal["all but stop words", "content words", "all"] = "all but stop words"
+    """Content words are nouns, verbs, adjectives and adverbs."""
+    vectors: str = DEFAULT_VECTORS
+
+    def load(self) -> None:
+        word_vectors(self.vectors)
+        grammar.load()
+
+    def sites(self, scope: Scope) -> Steps[list[Site]]:
+        chosen = [(word, tag) for word, tag in tagged_words(scope) if self._is_replaced(word.text, tag)]
+        found = word_vectors(self.vectors).neighbours([w.text for w, _ in chosen], self.neighbours, self.min_cosine)
+        return at_once(
+            [
+                Site(word.span, Replacements(word.span, self._substitutes(word.text, tag, near)))
+                for (word, tag), near in zip(chosen, found, strict=True)
+            ]
+        )
+
+    def _is_replaced(self, word: str, tag: str) -> bool:
+        if self.replaces == "content words":
+            return grammar.open_class(tag) is not None
+        return self.replaces == "all" or word.lower() not in STOP_WORDS
+
+    def _substitutes(self, word: str, tag: str, near: Neighbours) -> tuple[str, ...]:
+        # A user's file also lists punctuation, and the word itself in other cases.
+        others = (other for other, _ in near if WORD.fullmatch(other) and other.lower() != word.lower())
+        fitting = (other for other in others if not self.same_part_of_speech or _usual_tag(other)[:2] == tag[:2])
+        return tuple(dict.fromkeys(match_case(other, word) for other in fitting))
+
+
+@lru_cache(maxsize=100_000)
+def _usual_tag(word: str) -> str:
+    return grammar.penn_tags(word, words(word))[0]
