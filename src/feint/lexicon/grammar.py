@@ -29,6 +29,13 @@ def penn_tags(text: str, words: Sequence[Word]) -> list[str]:
     return [tags[word.start][1] for word in words]
 
 
+@lru_cache(maxsize=100_000)
+def usual_tag(word: str) -> str:
+    """The Penn tag that a word has most often."""
+    tag: str = _tagger().find_tags([word])[0][1]
+    return tag
+
+
 def open_class(tag: str) -> str | None:
     """NOUN, VERB, ADJ or ADV for a Penn tag, and None for any other kind of word."""
     return _OPEN_CLASSES.get(tag[:2])

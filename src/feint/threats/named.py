@@ -5,7 +5,8 @@ from feint.text.protected import NUMBER, PLACEHOLDER, URL
 from feint.threats.characters import Lookalikes, Typos
 from feint.threats.constraints import KeepsMeaning
 from feint.threats.learner_errors import LearnerErrors
-from feint.threats.synonyms import FittingSynonyms
+from feint.threats.synonym.candidates import FittingSynonyms
+from feint.threats.synonym.soundness import Soundness
 from feint.threats.threat import Limit, Threat
 
 _KEPT = (NEGATION, NUMBER, NUMBER_WORD, URL, PLACEHOLDER)
@@ -29,7 +30,7 @@ SYNONYM = Threat(
     "synonym",
     FittingSynonyms(),
     Limit(max_rate=0.2),
-    (KeepsMeaning(),),
+    (Soundness(), KeepsMeaning()),
     _KEPT,
     summary="Synonyms that fit their sentence, in at most 20% of words; the meaning check must pass",
 )
