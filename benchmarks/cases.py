@@ -42,10 +42,20 @@ def tfidf(rows: list[dict]):
     return model.fit([row["text"] for row in rows], [row["label"] for row in rows])
 
 
+def restaurant_sentences(aspects: list[dict]) -> list[dict]:
+    """Each sentence once, if its aspects are all negative (0) or all positive (2)."""
+    polarities: dict[str, set] = {}
+    for aspect in aspects:
+        polarities.setdefault(aspect["text"], set()).add(aspect["label"])
+    return [{"text": text, "label": max(found) // 2} for text, found in polarities.items() if found in ({0}, {2})]
+
+
 @cache
 def case(name: str, data: Path, split: str) -> Case:
     if name == "sst2":
         return Case(SENTIMENT_MODEL, half(read(data, "sst2/validation"), split))
+    if name == "restaurants":
+        return Case(SENTIMENT_MODEL, half(restaurant_sentences(read(data, "semeval14_absa/restaurant_test")), split))
     if name == "ag":
         return Case(tfidf(read(data, "ag_news/train_sample")), half(read(data, "ag_news/test"), split))
     if name == "snli":
