@@ -47,12 +47,9 @@ def _store(path: Path) -> None:
         if path.exists():  # Another process built them meanwhile.
             return
         words, vectors = build()
-        tensors = {
-            "words": np.frombuffer("\n".join(words).encode(), np.uint8),
-            "vectors": vectors.astype(np.float16, "C"),
-        }
+        listed = np.frombuffer("\n".join(words).encode(), np.uint8)
         partial = path.with_suffix(".partial")
-        partial.write_bytes(safetensors.numpy.save(tensors))
+        partial.write_bytes(safetensors.numpy.save({"words": listed, "vectors": vectors.astype(np.float16, "C")}))
         partial.replace(path)
 
 

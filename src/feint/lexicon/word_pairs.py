@@ -25,11 +25,14 @@ Link = tuple[str, str, str, float]
 
 
 def vocabulary() -> list[str]:
-    """The commonest words, and the listed forms of those that are lemmas. Commonest first."""
-    listed = dictionary.counts()
-    common = set(islice(listed, COMMON_WORDS))
-    forms = {form for word in common for pos in _parts_of_speech(word) for form in _forms(word, pos)}
-    return [word for word in listed if word in common or word in forms]
+    """The commonest words, rarer ones that WordNet has, and their inflected forms. Commonest first."""
+    counted, spellings = dictionary.counts(), dictionary.spellings()
+    # The counts leave out most American spellings, such as "humor". SemCor, being American, has them.
+    attested = {word for word in spellings if any(sense.tagged for sense in wordnet.senses(word))}
+    common = attested.union(islice(counted, COMMON_WORDS))
+    rare = {word for word in counted if any(word in sense.synset.lemmas for sense in wordnet.senses(word))}
+    chosen = common | rare | (_all_forms(common) & spellings) | (_all_forms(rare) & counted.keys())
+    return sorted(chosen, key=lambda word: (-counted.get(word, 0), word))
 
 
 def synonym_pairs(rows: Mapping[str, int]) -> Pairs:
@@ -71,6 +74,10 @@ def _inflected(links: Iterator[Link], rows: Mapping[str, int]) -> Pairs:
                 pair = (min(rows[a], rows[b]), max(rows[a], rows[b]))
                 weights[pair] = max(weight, weights.get(pair, 0.0))
     return Pairs(np.array(list(weights), np.intp).reshape(-1, 2), np.array(list(weights.values())))
+
+
+def _all_forms(lemmas: set[str]) -> set[str]:
+    return {form for lemma in lemmas for pos in _parts_of_speech(lemma) for form in _forms(lemma, pos)}
 
 
 def _parts_of_speech(word: str) -> set[str]:

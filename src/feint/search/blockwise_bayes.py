@@ -62,8 +62,8 @@ class _Optimiser:
     def _drops_without(self, blocks: list[Indices]) -> Steps[list[float]]:
         if len(blocks) == 1:
             return [0.0]
-        sites = self._row.space.sites
-        scores = yield from score([tuple(Edit(*sites[i].span, "") for i in block) for block in blocks])
+        deletions = [Edit(*site.span, "") for site in self._row.space.sites]
+        scores = yield from score([tuple(deletions[block[0] : block[-1] + 1]) for block in blocks])
         return [self._row.start.margin - reading.margin for reading in scores.readings]
 
     def _visit(self, block: Indices) -> Steps[bool]:
@@ -72,7 +72,9 @@ class _Optimiser:
         start, centre = len(self._points), self._points[self._best()[0]]
         explored = options // len(block) * (2 if len(block) > 3 else 1)
         for done in range(0, explored, batch):
-            yield from self._query([self._scrambled(centre, block) for _ in range(min(batch, explored - done))], True)
+            yield from self._query(
+                [self._scrambled(centre, block) for _ in range(min(batch, explored - done))], thin=True
+            )
             if (yield from self._settle()):
                 return True
         while len(self._points) - start < options:
@@ -129,7 +131,7 @@ class _Optimiser:
         points = points[np.argsort(-process.improvement(points, best), kind="stable")]
         for _ in range(_REFUSALS):
             chosen = process.diverse(points[:_SHORTLIST], self._settings.batch)
-            if queried := (yield from self._query(list(points[chosen]), False)):
+            if queried := (yield from self._query(list(points[chosen]), thin=False)):
                 return queried
             points = np.delete(points, chosen, axis=0)
         return 0
@@ -141,7 +143,7 @@ class _Optimiser:
         kept = list(dict.fromkeys([0, *lowest, *reversed(range(len(margins)))]))[:most]
         self._process.fit(np.array([self._points[i] for i in kept]), margins[kept], self._settings.fit_steps)
 
-    def _query(self, points: list[Points], thin: bool) -> Steps[int]:
+    def _query(self, points: list[Points], *, thin: bool) -> Steps[int]:
         """Score the new points that the threat allows. With `thin`, a refused one tries again with fewer edits."""
         fresh = {self._lattice.change(point): point for point in points if point.tobytes() not in self._seen}
         self._seen.update(point.tobytes() for point in fresh.values())
@@ -152,7 +154,7 @@ class _Optimiser:
             self._margins.append(reading.margin)
         if thin and fresh:
             kept = (self._row.rng.random(len(point)) < 0.6 for point in fresh.values())
-            yield from self._query([point * mask for point, mask in zip(fresh.values(), kept, strict=True)], True)
+            yield from self._query([point * mask for point, mask in zip(fresh.values(), kept, strict=True)], thin=True)
         return len(changes)
 
     def _settle(self) -> Steps[bool]:
@@ -170,7 +172,7 @@ class _Optimiser:
         """Search with the surrogate among points that have fewer edits than the smallest flip."""
         waited, rng = 0, self._row.rng
         smallest = min(self._flips, key=self._size_and_margin)
-        while waited < self._settings.patience and (size := np.count_nonzero(self._points[smallest])) > 1:
+        while waited < self._settings.patience and (size := self._size_and_margin(smallest)[0]) > 1:
             undone = _each_undone(self._points[smallest])
             twice = undone[rng.integers(size, size=min(size * size, 300))]
             twice[np.arange(len(twice)), rng.choice(np.flatnonzero(self._points[smallest]), len(twice))] = 0

@@ -30,7 +30,8 @@ class Lattice:
 
     def costs(self, points: Points) -> Floats:
         """What each site's value uses of the allowance."""
-        return self._costs[self.offsets + points]
+        costs: Floats = self._costs[self.offsets + points]
+        return costs
 
     def within_limits(self, points: Points) -> NDArray[np.bool_]:
         few: NDArray[np.bool_] = np.count_nonzero(points, axis=-1) <= self._space.limit
