@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from feint.lexicon import grammar, learners, wordnet
+from feint.lexicon import dictionary, grammar, learners, wordnet
 from feint.lexicon.english import STOP_WORDS, indefinite_article
 from feint.protocol.requests import Steps, at_once
 from feint.text.edits import Edit
@@ -37,6 +37,7 @@ class LearnerErrors(Candidates):
     kinds: tuple[Kind, ...] = ("inflection", "article", "preposition")
 
     def load(self) -> None:
+        dictionary.spellings()
         wordnet.table()
         grammar.load()
 
@@ -109,7 +110,7 @@ def _noun_forms(place: _Place) -> Iterator[str | None]:
     elif not after.tag.startswith(("NN", "JJ")):
         if word in learners.UNCOUNTABLE:
             yield f"{word}s"
-        elif before.text in learners.SINGULAR_DETERMINERS:
+        elif before.text in learners.SINGULAR_DETERMINERS or before.tag == "JJ":
             yield grammar.inflect(word, "NNS")
 
 
@@ -122,11 +123,21 @@ def _verb_forms(before: _Token, own: _Token) -> Iterator[str | None]:
             yield grammar.inflect(base, "VBZ")
         elif before.text == "to":
             yield grammar.inflect(base, "VBG")
-    elif own.tag == "VBZ" or (own.tag in ("VBD", "VBN") and before.tag in ("PRP", "WP", "NNP")):
+    elif own.tag == "VBZ":
         yield base
-    # After a form of "be", a participle that is also an adjective carries a verdict: "is moving", "was bored".
-    elif before.text in learners.AUXILIARIES and not any(s.tagged for s in wordnet.senses(own.text, "ADJ")):
-        yield base
+    # A participle that is also an adjective carries a verdict: "is moving", "was bored".
+    elif not any(sense.tagged for sense in wordnet.senses(own.text, "ADJ")):
+        cues = ("IN",) if own.tag == "VBG" else ("PRP", "WP", "NN", "RB")
+        if before.text in learners.AUXILIARIES or before.tag.startswith(cues):
+            yield base
+            if own.tag != "VBG" and not own.text.endswith("ed"):
+                yield _regular_past(base)
+
+
+def _regular_past(base: str) -> str | None:
+    """As in "maked". None where that is another word, such as "seed"."""
+    form = base.removesuffix("e") + "ed"
+    return None if form in dictionary.spellings() else form
 
 
 _ERRORS = {"inflection": _inflections, "article": _articles, "preposition": _prepositions}
