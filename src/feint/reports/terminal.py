@@ -72,13 +72,11 @@ def print_report(run: Run, console: Console) -> None:
 
 
 def _table(summary: Summary) -> Table:
-    table = Table("threat", box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
-    judged = wording.judged_meaning(summary)
+    table = Table("threat", box=box.SIMPLE_HEAD, padding=0, show_edge=False)
     for heading in (
         "robust",
         "95%",
         "success",
-        *["same\nsense"] * judged,
         "fooled",
         "resisted",
         "cut\nshort",
@@ -94,7 +92,6 @@ def _table(summary: Summary) -> Table:
             percent(figures.robust_accuracy),
             interval(figures.robust_interval),
             percent(figures.success_rate),
-            *[percent(figures.success_keeping_meaning)] * judged,
             *map(
                 str,
                 (counts[Status.FOOLED], counts[Status.RESISTED], figures.out_of_budget + figures.out_of_time),
@@ -103,8 +100,11 @@ def _table(summary: Summary) -> Table:
             amount(figures.mean_queries),
             style="bold" if figures is summary else None,
         )
+        if figures.success_keeping_meaning is not None:
+            kept = round(figures.measures.get("keeps_meaning", 0) * counts[Status.FOOLED])
+            table.add_row("same sense", "", "", percent(figures.success_keeping_meaning), str(kept))
     left_out = f"{summary.counts[Status.WRONG]} wrong before any edit and {summary.counts[Status.ERROR]} errors"
-    same_sense = " Same sense: success with findings that pass the meaning check." * judged
+    same_sense = " Same sense: only the findings that pass the meaning check." * wording.judged_meaning(summary)
     table.caption = f"Success leaves out {left_out}.{same_sense} Cut short: resisted until budget or time ran out."
     table.caption_justify = "left"
     return table
