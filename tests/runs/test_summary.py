@@ -32,3 +32,10 @@ def test_nothing_tried_is_not_robust(data):
     summary = feint.attack(Keywords(), data, threat=TABLE).summary
     assert summary.tested_too_little
     assert summary.robust_accuracy is None
+
+
+def test_queries_are_averaged_over_successes_and_over_all_attempts():
+    run = feint.attack(Keywords(), [("good", 1)] * 3 + [("bad film", 0)], "exhaustive", TABLE)
+    for result, queries in zip(run.results, (10, 20, 60, 100), strict=True):
+        result.queries = queries
+    assert (run.summary.mean_queries_fooled, run.summary.mean_queries) == (30, 47.5)

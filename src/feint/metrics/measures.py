@@ -39,6 +39,7 @@ class Instruments:
     """The models and the server behind the measures. Each is loaded when a measure first needs it."""
 
     judge: str = DEFAULT_JUDGE
+    # Spelled out, since the modules that run these import torch.
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     language_model: str = "distilbert/distilgpt2"
     vectors: str = "counter-fitted"
