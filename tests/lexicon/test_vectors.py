@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from feint import InputError
-from feint.lexicon import vectors, vectors_default
-from feint.lexicon.counter_fitting import Pairs, counter_fit
-from feint.lexicon.vectors import WordVectors, word_vectors
+from feint.lexicon.vectors import WordVectors, default, lookup, word_vectors
+from feint.lexicon.vectors.counter_fitting import Pairs, counter_fit
 
 GLOVE = "good 3 4 0\nfine 4 3 0\ncafé 0 0 -2.5e-1\n"
 
@@ -40,7 +39,7 @@ def test_a_word_may_hold_spaces(tmp_path):
     [
         (b"", "holds no word vectors"),
         (b"a 1 2 3\nb 1 2\n", "line 2: expected a word and 3"),
-        (b"a 0.1 0.2\nb 0.1 0.2 0.3\n", "line 2: expected a word and 2"),
+        (b"a 1 2\nb 1 2 3\n", "line 2: expected a word and 2"),
         (b"a 1 2\nb 1 nan\n", "line 2"),
         (b"a,1,2\n", "line 1.*parted by spaces"),
         (b"3 2\na 1 2\n", "has 1 word vectors, but its first line says 3"),
@@ -58,7 +57,7 @@ def test_a_bad_file_is_refused_in_one_line(tmp_path, content, cause):
 
 @pytest.mark.parametrize(("count", "min_cosine"), [(3, -1.0), (50, 0.6), (500, 0.0)])
 def test_neighbours_in_blocks_are_those_of_all_pairs(monkeypatch, count, min_cosine):
-    monkeypatch.setattr(vectors, "_BLOCK_CELLS", 700)
+    monkeypatch.setattr(lookup, "_BLOCK_CELLS", 700)
     words, matrix = [f"w{i}" for i in range(100)], np.random.default_rng(0).normal(size=(100, 5))
     units = matrix / np.linalg.norm(matrix, axis=1, keepdims=True)
     for row, found in enumerate(WordVectors(words, matrix).neighbours(words, count, min_cosine)):
@@ -85,15 +84,15 @@ def test_counter_fitting_joins_synonyms_parts_antonyms_and_leaves_the_rest():
 def test_the_default_is_built_once_and_a_broken_copy_is_named(tmp_path, monkeypatch, capsys):
     builds = []
     monkeypatch.setenv("FEINT_CACHE", str(tmp_path / "new"))
-    monkeypatch.setattr(vectors_default, "build", lambda: builds.append(1) or (["café", "b"], np.eye(2)))
+    monkeypatch.setattr(default, "build", lambda: builds.append(1) or (["café", "b"], np.eye(2)))
     for _ in range(2):
-        words, matrix = vectors_default.load()
+        words, matrix = default.load()
         assert (words, matrix.tolist(), builds) == (["café", "b"], [[1, 0], [0, 1]], [1])
     output = capsys.readouterr()
     assert (output.out, output.err.count("Building word vectors")) == ("", 1)
-    vectors_default.cache_path().write_bytes(b"cut short")
+    default.cache_path().write_bytes(b"cut short")
     with pytest.raises(InputError, match="delete that file"):
-        vectors_default.load()
+        default.load()
 
 
 @pytest.mark.parametrize(

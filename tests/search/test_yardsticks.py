@@ -1,15 +1,19 @@
 """The steps that are textfooler's, blockwise-bayes's and texthacker's own, worked by hand."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from toys import Keywords, space_of
 
 import feint
-from feint.search.categorical_gp import CategoricalProcess
-from feint.search.lattice import Lattice
-from feint.search.texthacker import WeightTable
+from feint.protocol.requests import at_once
+from feint.search.learning.categorical_gp import CategoricalProcess
+from feint.search.learning.lattice import Lattice
+from feint.search.learning.texthacker import WeightTable
+from feint.threats.space import Verdict
+from feint.threats.table import TableSubstitutes
 
 WORDS = [f"w{i}" for i in range(12)]
 TABLE = {word: [word + letter for letter in "abcde"] for word in WORDS}
@@ -82,3 +86,39 @@ def test_a_flip_that_needs_two_edits_is_found_and_shrunk_to_them(method, returns
     threat = feint.Threat.from_table(TABLE, max_rate)
     (result,) = feint.attack(victim, [(" ".join(WORDS), 1)], method, threat, set=settings).results
     assert [edit.replacement for edit in result.edits] == ["w2c", "w9a"]
+
+
+class Priced(TableSubstitutes):
+    """Options a to e cost 1 to 5, of an allowance of 4."""
+
+    def sites(self, scope):
+        return [site._replace(costs=[1, 2, 3, 4, 5]) for site in (yield from super().sites(scope))]
+
+    def allowance(self):
+        return 4
+
+
+@dataclass(frozen=True)
+class Bans:
+    word: str
+    early: bool
+
+    def __call__(self, space, changes):
+        return at_once([Verdict(all(edit.replacement != self.word for edit in change)) for change in changes])
+
+
+@pytest.mark.parametrize("method", ["textfooler", "blockwise-bayes", "texthacker"])
+@pytest.mark.parametrize("early", [True, False])
+def test_the_search_goes_on_past_flips_that_the_threat_turns_down(method, early):
+    victim = Keywords({"w0a": -9.0, "w1e": -9.0, "w2b": -2.0, "w3b": -2.0}, bias=3.0)
+    threat = feint.Threat("priced", Priced(TABLE), constraints=(Bans("w0a", early),))
+    (result,) = feint.attack(victim, [(" ".join(WORDS[:5]), 1)], method, threat).results
+    assert [edit.replacement for edit in result.edits] == ["w2b", "w3b"]
+
+
+def test_blockwise_bayes_copes_with_scores_of_exactly_0_and_1():
+    def victim(texts):
+        return [[1.0, 0.0] if "w2c" in text else [0.0, 1.0] for text in texts]
+
+    (result,) = feint.attack(victim, [(" ".join(WORDS), 1)], "blockwise-bayes", TABLE).results
+    assert "w2c" in result.adversarial

@@ -2,8 +2,8 @@
 
 from feint.attacks.ranked import TEXTFOOLER_CANDIDATES, TEXTFOOLER_CHECK, VECTORS_DEPARTURE
 from feint.attacks.recipe import Recipe
-from feint.search.blockwise_bayes import BlockwiseBayes
-from feint.search.texthacker import HybridLocalSearch
+from feint.search.learning.blockwise_bayes import BlockwiseBayes
+from feint.search.learning.texthacker import HybridLocalSearch
 from feint.threats.neighbours import VectorNeighbours
 from feint.threats.similarity import SimilarAlone
 from feint.threats.threat import Limit, Threat

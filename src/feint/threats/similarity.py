@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import compress, islice
 from typing import Annotated, ClassVar
 
 from annotated_types import Ge, Le
@@ -91,7 +91,7 @@ class SimilarEnough:
 
 @dataclass(frozen=True)
 class SimilarAlone(Candidates):
-    """Those of some candidates, without costs, that pass a similarity check as the only edit. They combine freely."""
+    """Those of some candidates that pass a similarity check as the only edit. They then combine freely."""
 
     candidates: Candidates
     check: SimilarEnough
@@ -100,4 +100,14 @@ class SimilarAlone(Candidates):
         sites = list((yield from self.candidates.sites(scope)))
         singles = [(edit,) for site in sites for edit in site.options]
         verdicts = iter((yield from self.check(Space(scope, sites, 1), singles)))
-        return [Site(site.span, [edit for edit in site.options if next(verdicts).passed]) for site in sites]
+        passed = [[next(verdicts).passed for _ in site.options] for site in sites]
+        return [
+            Site(span, list(compress(options, kept)), costs and list(compress(costs, kept)))
+            for (span, options, costs), kept in zip(sites, passed, strict=True)
+        ]
+
+    def is_complete(self, sites: Sequence[Site]) -> bool:
+        return self.candidates.is_complete(sites)
+
+    def allowance(self) -> float:
+        return self.candidates.allowance()

@@ -46,8 +46,8 @@ def _parse(path: Path, file: Iterable[str]) -> tuple[list[str], Floats]:
 
 
 def _numbers(fields: list[bytes], size: int) -> Floats | None:
-    """A line's vector. A word may hold spaces, as GloVe's ". . ." does, but a decimal there is one number too many."""
-    if not 1 < size < len(fields) or any(b"." in part and part[-1:].isdigit() for part in fields[1:-size]):
+    """A line's vector. A word may hold spaces, as GloVe's ". . ." does, but a number there is one too many."""
+    if not 1 < size < len(fields) or any(part[-1:].isdigit() for part in fields[1:-size]):
         return None
     try:
         with np.errstate(over="ignore"):

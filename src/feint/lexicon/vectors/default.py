@@ -54,7 +54,7 @@ def _store(path: Path) -> None:
 
 
 def build() -> tuple[list[str], Floats]:
-    from feint.lexicon.word_pairs import vocabulary
+    from feint.lexicon.vectors.word_pairs import vocabulary
     from feint.models.encoder import sentence_encoder
 
     words, encoder = vocabulary(), sentence_encoder(ENCODER)
@@ -64,8 +64,8 @@ def build() -> tuple[list[str], Floats]:
 
 def specialise(words: list[str], encoded: Floats) -> Floats:
     """From an encoder's vectors, in which related words are near, to ones in which synonyms are."""
-    from feint.lexicon.counter_fitting import Pairs, cosines, counter_fit, unit
-    from feint.lexicon.word_pairs import antonym_pairs, synonym_pairs
+    from feint.lexicon.vectors.counter_fitting import Pairs, cosines, counter_fit, unit
+    from feint.lexicon.vectors.word_pairs import antonym_pairs, synonym_pairs
 
     rows = {word: row for row, word in enumerate(words)}
     vectors, synonyms = unit(half_whitened(encoded)), synonym_pairs(rows)

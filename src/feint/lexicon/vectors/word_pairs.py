@@ -8,7 +8,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from feint.lexicon import dictionary, grammar, wordnet
-from feint.lexicon.counter_fitting import Pairs
+from feint.lexicon.vectors.counter_fitting import Pairs
 
 COMMON_WORDS = 35_000
 SIMILAR, HYPERNYM, ANTONYM = 0.5, 0.2, 1.6

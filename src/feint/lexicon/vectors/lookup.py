@@ -1,4 +1,4 @@
-"""Word vectors: feint's own counter-fitted ones, or those of a user's file."""
+"""A word's vector and its nearest neighbours."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from feint.lexicon import vectors_default
-from feint.lexicon.vectors_file import read_vectors
+from feint.lexicon.vectors import default
+from feint.lexicon.vectors.files import read_vectors
 from feint.protocol.outputs import Floats
 
 DEFAULT_VECTORS = "counter-fitted"
@@ -84,4 +84,4 @@ def word_vectors(source: str = DEFAULT_VECTORS) -> WordVectors:
 
 @cache
 def _loaded(source: str | Path) -> WordVectors:
-    return WordVectors(*(read_vectors(source) if isinstance(source, Path) else vectors_default.load()))
+    return WordVectors(*(read_vectors(source) if isinstance(source, Path) else default.load()))

@@ -10,12 +10,13 @@ from scipy.special import expit
 
 from feint.protocol import access
 from feint.protocol.access import Capability
+from feint.protocol.outputs import Floats
 from feint.protocol.requests import Steps, claim, score
 from feint.search.base import Row, Search
-from feint.search.lattice import Lattice, Points
+from feint.search.learning.lattice import Lattice, Points
 
 _STALE_DRAWS = 200
-"""Draws in a row without a new flip or query, after which a small space is all but used up."""
+"""Draws in a row of points already scored, after which a small space is all but used up."""
 _STALE_GENERATIONS = 3
 _NO_FLIP = (math.inf, math.inf)
 
@@ -52,7 +53,7 @@ class WeightTable:
         one, other = (expit(self.weights[self._lattice.offsets + parent]) + 0.01 for parent in (first, second))
         return np.where(self._rng.random(len(first)) * (one + other) < one, first, second)
 
-    def _draw(self, chances: np.ndarray, count: int) -> list[int]:
+    def _draw(self, chances: Floats, count: int) -> list[int]:
         ends = chances.cumsum()
         drawn: list[int] = ends.searchsorted(self._rng.random(count) * ends[-1]).tolist()
         return drawn

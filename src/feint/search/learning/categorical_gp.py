@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 from scipy.special import ndtr
 
 from feint.protocol.outputs import Floats
-from feint.search.lattice import Points
+from feint.search.learning.lattice import Points
 
 _LEARNING_RATE = 0.1
 _LEAST_NOISE = 1e-4

@@ -8,8 +8,8 @@ from annotated_types import Ge
 
 from feint.protocol.requests import Steps, claim, score
 from feint.search.base import Row, Search
-from feint.search.categorical_gp import CategoricalProcess
-from feint.search.lattice import Indices, Lattice, Points
+from feint.search.learning.categorical_gp import CategoricalProcess
+from feint.search.learning.lattice import Indices, Lattice, Points
 from feint.text.edits import Edit
 
 _SHORTLIST = 100

@@ -1,0 +1,1 @@
+"""Published searches that learn from a row's earlier queries."""
