@@ -1,7 +1,7 @@
 """feint's own methods, which run on any threat."""
 
 from feint.attacks.recipe import Recipe
-from feint.search.auto import Auto
+from feint.search.auto.search import Auto
 from feint.search.exhaustive import Exhaustive
 from feint.search.sampling import RandomSampling
 from feint.threats.named import SYNONYM
@@ -14,7 +14,6 @@ AUTO = Recipe(
     granularity="any",
     selection="surrogate",
     strategy="Bayesian search, enumeration, shrinking",
-    budget=1000,
 )
 RANDOM = Recipe(
     name="random",

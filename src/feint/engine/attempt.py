@@ -1,6 +1,7 @@
 """One row under one threat, from the first look to its result. Nothing that a search says is trusted."""
 
 import math
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -101,16 +102,16 @@ class Attempt:
             if not self._space.sites:
                 result.status, result.reason = Status.UNTESTED, Reason.NO_CANDIDATES
                 return
-            screens = plan.profile.screen is not None
             row = Row(
                 self._space,
                 start,
                 scope.rng,
                 plan.access,
                 ledger.remaining,
-                plan.victim.unknown,
-                self._can_prove,
-                screens,
+                has_budget=plan.budget is not None,
+                unknown=plan.victim.unknown,
+                can_prove=self._can_prove,
+                screens=plan.profile.screen is not None,
             )
             yield from self._drive(plan.search(row))
         except Stopped as stop:
@@ -126,8 +127,10 @@ class Attempt:
         seen = dict(zip(sample.fields, plan.victim.window(sample.texts), strict=True))
         window = {name: seen[name] for name in plan.editable or sample.fields}
         self._result.truncated = any(seen[name] < len(text) for name, text in sample.fields.items())
+        # Seeded by its text, a row has the same result wherever it stands in the data.
+        rng = np.random.default_rng([plan.seed, zlib.crc32(ascii(sample.texts).encode())])
         spans = [*plan.task.protected(sample), *matches(sample.fields, plan.threat.protect)]
-        return Scope(sample, window, Protection(sample.fields, spans), np.random.default_rng([plan.seed, sample.row]))
+        return Scope(sample, window, Protection(sample.fields, spans), rng)
 
     def _drive(self, steps: Steps[T]) -> Calls[T]:
         """Answer a generator's requests until it returns, or its budget or time is out."""

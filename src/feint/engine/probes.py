@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from feint.engine.scheduler import Calls, Job, Scheduler
 from feint.protocol.errors import ModelError
-from feint.protocol.outputs import Output
+from feint.protocol.outputs import SATURATED, Output
 from feint.protocol.requests import Call
 from feint.protocol.victim import Predict, Victim
 from feint.tasks.base import Task
@@ -55,7 +55,7 @@ class Prober:
             self._check_repeats(pieces[::3])
         if not self.profile.random and (screen := victim.fast_copy()):
             self._check_copy(screen, pieces)
-        stuck = [len(scores) > 1 and sorted(scores)[-2] < -600 for _, scores in self.answers.values()]
+        stuck = [len(scores) > 1 and sorted(scores)[-2] < -SATURATED for _, scores in self.answers.values()]
         self.profile.saturated = sum(stuck) > len(stuck) / 2
 
     def ask(self, batch: Sequence[Texts]) -> dict[Texts, Output]:

@@ -12,6 +12,9 @@ from feint.text.sample import Span
 
 Floats = NDArray[np.floating[Any]]
 
+SATURATED = 600.0
+"""A margin beyond this comes from a probability of exactly 0, and tells no more than the label."""
+
 
 class Output(NamedTuple):
     """A victim's answer for one text. Its decision is the first outcome with the highest score."""

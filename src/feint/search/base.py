@@ -25,6 +25,7 @@ class Row:
     access: Capability
     remaining: Callable[[], int]
     """How many more texts the budget lets the search score."""
+    has_budget: bool
     unknown: str
     """A word that the victim doesn't know."""
     can_prove: bool

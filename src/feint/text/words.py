@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from feint.text.edits import Change
+from feint.text.edits import Change, Edit
 from feint.text.sample import Span
 
 _LETTERS = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
@@ -67,6 +67,16 @@ def changed_sentences(fields: Mapping[str, str], change: Change) -> list[Span]:
             start = touched.pop().start
         touched.append(Span(edit.field, start, end))
     return touched
+
+
+def whole_words(fields: Mapping[str, str], edit: Edit) -> Edit:
+    """The same edit, widened to the words that it touches."""
+    text, start, end = fields[edit.field], edit.start, edit.end
+    while start and text[start - 1].isalnum() and edit.start - start < 50:
+        start -= 1
+    while end < len(text) and text[end].isalnum() and end - edit.end < 50:
+        end += 1
+    return Edit(edit.field, start, end, text[start : edit.start] + edit.replacement + text[edit.end : end])
 
 
 def match_case(word: str, like: str) -> str:

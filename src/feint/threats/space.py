@@ -134,12 +134,12 @@ class Space:
             return False
         return self.allowance == math.inf or self.cost(change) <= self.allowance
 
-    def admissible(self, changes: Sequence[Change]) -> Steps[list[Change]]:
-        """Those of some combinations of options that are worth a query: within limits and early constraints."""
+    def admissible(self, changes: Sequence[Change], *, late: bool = False) -> Steps[list[Change]]:
+        """Those of some combinations of options that are within the limits and pass the early constraints, or all."""
         costly = self.allowance < math.inf
         kept = [c for c in changes if len(c) <= self.limit and (not costly or self.cost(c) <= self.allowance)]
         for constraint in self.constraints:
-            if constraint.early and kept:
+            if (late or constraint.early) and kept:
                 verdicts = yield from constraint(self, kept)
                 kept = [change for change, verdict in zip(kept, verdicts, strict=True) if verdict.passed]
         return kept

@@ -14,6 +14,7 @@ from feint.protocol.outputs import Floats
 from feint.protocol.victim import GradientQuery
 from feint.text.edits import Edit, moved
 from feint.text.sample import Span
+from feint.text.words import whole_words
 
 
 def differentiate(runner: Runner, batch: Sequence[Tokens], loss: Callable[[Any], Tensor]) -> tuple[Floats, Floats]:
@@ -64,14 +65,9 @@ class TokenSlopes:
         return np.array([mean @ totals[span][0] - totals[span][1] for span, mean in zip(spans, means, strict=True)])
 
     def _whole_words(self, edit: Edit) -> tuple[Span, str]:
-        """An edit widened to whole words, since one letter changes all of a word's tokens."""
-        text, start, end = self._fields[edit.field], edit.start, edit.end
-        while start and text[start - 1].isalnum() and edit.start - start < 50:
-            start -= 1
-        while end < len(text) and text[end].isalnum() and end - edit.end < 50:
-            end += 1
-        space = " " if text[start - 1 : start] == " " else ""
-        return Span(edit.field, start, end), space + text[start : edit.start] + edit.replacement + text[edit.end : end]
+        """One letter changes all of a word's tokens, and the space before it is part of the first."""
+        field, start, end, words = whole_words(self._fields, edit)
+        return Span(field, start, end), " " * (self._fields[field][start - 1 : start] == " ") + words
 
     def _under(self, span: Span) -> Any:
         """The indexes of the tokens that overlap a span."""

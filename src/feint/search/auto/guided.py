@@ -1,0 +1,143 @@
+"""The search that a surrogate steers: find a flip, then make it small.
+
+Its constants were chosen on the tuning rows of the benchmarks. Most grow with the size of the space.
+"""
+
+import math
+
+import numpy as np
+
+from feint.protocol.requests import Steps, claim, score
+from feint.search.auto.options import Members, Options
+from feint.search.auto.prior import Prior
+from feint.search.auto.proposals import Proposal, Proposer
+from feint.search.auto.surrogate import CAPACITY, FLIP, Surrogate
+from feint.search.base import Row
+
+_LIKELY, _CONFIDENT, _HOPELESS = -1.0, 0.3, -3.5
+"""Prospects, in deviations: worth trying before a larger set, worth a leap, and not worth a query."""
+_PROGRESS = 0.02
+"""A fall of the margin by this share of the original's renews the patience."""
+_LABEL_QUERIES = 200
+_BANNED = 1e3
+"""A handicap that no effect makes up for. It is finite, so that sums of effects can be undone."""
+
+
+class GuidedSearch:
+    def __init__(self, row: Row, options: Options, prior: Prior, *, scores: bool) -> None:
+        self._row, self._options, self._prior = row, options, prior
+        self._surrogate = Surrogate(prior, row.start.margin if scores else None)
+        self.margins: dict[Members, float] = {}
+        """Of each set tried. One that a constraint turned down has infinity."""
+        self._propose = Proposer(options, self._surrogate, self.margins)
+        self._words = len(np.unique(options.word))
+        self._limit = min(row.space.limit, self._words)
+        self._vastness = math.log(options.offered / 100)
+        self._boldness = 2.5 + 0.2 * max(self._vastness, 0)
+        self._best: Members = ()
+        self._best_margin, self._last_progress = row.start.margin, 0
+
+    def run(self, queries: int) -> Steps[bool]:
+        """Whether a finding was accepted. It stops looking for a flip when it stalls, or after so many queries."""
+        while flip := self._smallest_flip() or (yield from self._find(queries)):
+            flip = yield from self._polish(flip)
+            if (yield from claim(self._options.change(flip))):
+                return True
+            yield from self._blame(flip, late=True)
+        return False
+
+    def _find(self, queries: int) -> Steps[Members | None]:
+        choose = self._next_by_scores if self._surrogate.has_scores else self._next_by_labels
+        while len(self.margins) < queries and (chosen := choose(len(self.margins))):
+            if (yield from self._flips(chosen.members)) and self._is_lawful(chosen.members):
+                return chosen.members
+        return None
+
+    def _next_by_scores(self, turn: int) -> Proposal | None:
+        """The smallest set that may well flip, or else the most hopeful of a size that grows with each turn."""
+        length = max(len(self._row.space.scope.words), 1)
+        # Where a word has many options, large sets would hide which of them did the work.
+        variety = self._options.offered / length / 4
+        size = min(self._limit, int(1 + 2 * (length / 20) ** 0.5 * variety**-0.2 * (1 + turn / 8 * variety**-0.25)))
+        proposals = self._propose.fresh(size, self._boldness, _LIKELY)
+        if self._best:
+            proposals += self._propose.near(self._best, min(size, len(self._best) + 1), self._boldness)
+        likely = [proposal for proposal in proposals if proposal.prospect > _LIKELY]
+        chosen = min(likely, key=lambda p: (len(p.members), p.hope)) if likely else min(proposals, default=None)
+        patience = 50 * math.exp(0.2 * self._vastness) * (3 if chosen and chosen.hope < FLIP else 1)
+        return chosen if turn - self._last_progress <= patience else None
+
+    def _next_by_labels(self, turn: int) -> Proposal | None:
+        """A label teaches most where it is in doubt, which may take more edits than the threat allows.
+
+        So three queries in four probe the boundary, and the fourth is the best guess within the limits.
+        """
+        if turn >= _LABEL_QUERIES and not self._row.has_budget:
+            return None
+        doubt = np.sqrt(0.8 * self._surrogate.variance[:-1].clip(0) + 0.2 * self._prior.variance)
+        for temper in (0.3, 1, 3):  # Randomness makes up for how little the labels tell.
+            jitter = temper * self._surrogate.spread * doubt * self._row.rng.standard_normal(len(doubt))
+            guess = self._propose.fresh(self._limit, 1.0, 0.0, jitter=jitter)
+            probe = []
+            if turn >= 4 and turn % 4 and not (guess and guess[0].prospect > _LIKELY):
+                probe = self._propose.fresh(self._words, 1.0, -0.2, jitter=jitter, lawful=False)
+            if probe or guess:
+                return (probe or guess)[0]
+        return None
+
+    def _polish(self, flip: Members) -> Steps[Members]:
+        """Look for a flip with one edit fewer."""
+        flip, offered = (yield from self._prune(flip)), self._options.offered
+        boldness, least_prospect = self._boldness + 0.5, -2.5 - 0.3 * self._vastness - max(self._vastness - 2, 0)
+        for _ in range(int(math.sqrt(offered) + 0.015 * offered)):
+            if len(flip) == 1 or self._surrogate.seen == CAPACITY or not self._row.remaining():
+                break
+            proposals = self._propose.fresh(len(flip) - 1, boldness, math.inf)
+            chosen = min([*proposals, *self._propose.near(flip, len(flip) - 1, boldness)], default=None)
+            if chosen is None or chosen.prospect < least_prospect:
+                break
+            if (yield from self._flips(chosen.members)):
+                flip = yield from self._prune(chosen.members)
+        return flip
+
+    def _prune(self, flip: Members) -> Steps[Members]:
+        """Undo edits until each that is left is needed."""
+        for _, prospect, members in self._propose.subsets(flip, _CONFIDENT) if len(flip) > 1 else ():
+            worthwhile = members in self.margins or (prospect > _HOPELESS and self._row.remaining())
+            if worthwhile and (yield from self._flips(members)):
+                return (yield from self._prune(members))
+        return flip
+
+    def _flips(self, members: Members) -> Steps[bool]:
+        if members in self.margins:
+            return self.margins[members] < 0
+        change, lawful = self._options.change(members), self._is_lawful(members)
+        if lawful and not (yield from self._row.space.admissible([change])):
+            yield from self._blame(members, late=False)
+            return False
+        self.margins[members] = margin = (yield from score([change]))[0].margin
+        self._surrogate.observe(members, margin)
+        if lawful and 0 < margin < self._best_margin:
+            if margin < self._best_margin - _PROGRESS * self._row.start.margin:
+                self._last_progress = len(self.margins)
+            self._best, self._best_margin = members, margin
+        return margin < 0
+
+    def _blame(self, members: Members, *, late: bool) -> Steps[None]:
+        """After a set is turned down, ban the edits that fail the constraints alone, or else hold back all of them."""
+        self.margins[members] = math.inf
+        singles = {self._options.change([member]): member for member in members}
+        passing = (yield from self._row.space.admissible(list(singles), late=late)) if len(members) > 1 else []
+        guilty = [member for single, member in singles.items() if single not in passing]
+        self._propose.handicap[guilty or list(members)] += _BANNED if guilty else 0.2 / len(members)
+        if set(guilty) & set(self._best):
+            self._best, self._best_margin = (), self._row.start.margin
+
+    def _smallest_flip(self) -> Members | None:
+        flips = (members for members, margin in self.margins.items() if margin < 0 and self._is_lawful(members))
+        return min(
+            (flip for flip in flips if self._propose.handicap[list(flip)].sum() < _BANNED), key=len, default=None
+        )
+
+    def _is_lawful(self, members: Members) -> bool:
+        return len(members) <= self._limit and self._options.cost[list(members)].sum() <= self._row.space.allowance
