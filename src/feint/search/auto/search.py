@@ -1,5 +1,6 @@
 """The stages of the default search, and when each runs."""
 
+import sys
 from dataclasses import dataclass
 
 from feint.lexicon import dictionary, sketches
@@ -68,4 +69,4 @@ class Auto(Search):
             if (yield from guided.run(queries)):
                 return None
         known = {options.change(members): margin for members, margin in guided.margins.items()}
-        return (yield from evolve(row, known, row.remaining() + 1 if row.has_budget else _WIDER_QUERIES))
+        return (yield from evolve(row, known, sys.maxsize if row.has_budget else _WIDER_QUERIES))
