@@ -11,7 +11,7 @@ _FOREIGN = frozenset(
     le la les un une des du est et très je ce il elle pas mais avec sont dans qui que
     el los las es muy una pero por del con y se su de en
     di che è molto non sono gli uma não muito com
-    het een niet zeer van och är inte er og ikke det
+    het een niet zeer van och är inte er og ikke det jest nie się bardzo
     """.split()  # noqa: SIM905
 )
 """Common words of languages that share many spellings with English."""

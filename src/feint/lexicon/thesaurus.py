@@ -1,13 +1,13 @@
 """Words and phrases that can take each other's place, from the model-written groups in data/thesaurus.txt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from feint.lexicon import grammar
+from feint.lexicon import dictionary, grammar
 
-LONGEST_PHRASE = 4
+LONGEST_PHRASE = 6
 """Words."""
 
 _SECTIONS = {
@@ -52,15 +52,32 @@ def table() -> dict[str, list[Reading]]:
             for tag in _SECTIONS[section]:
                 for form, reading in _readings(line, tag):
                     readings.setdefault(form, []).append(reading)
+    for adverb, reading in list(_adverbs(readings)):
+        readings.setdefault(adverb, []).append(reading)
     return {form: _prevailing(found) for form, found in readings.items()}
 
 
 def _readings(line: str, tag: str) -> Iterator[tuple[str, Reading]]:
-    heads, own, substitutes = line.partition(":")
+    heads, one_way, substitutes = line.replace(":", ">").partition(">")
     replaced = _inflected_members(heads, tag)
-    offered = [member for member in (_inflected_members(substitutes, tag) if own else replaced) if member.offered]
+    offered = [member for member in (_inflected_members(substitutes, tag) if one_way else replaced) if member.offered]
     for text, loose, _ in replaced:
-        yield text, Reading(tag, loose, bool(own), tuple(other for other in offered if other.text != text))
+        yield text, Reading(tag, loose, ":" in line, tuple(other for other in offered if other.text != text))
+
+
+def _adverbs(readings: Mapping[str, list[Reading]]) -> Iterator[tuple[str, Reading]]:
+    """Adjectives that match closely mostly have adverbs that do, as in "unforgivably" and "inexcusably"."""
+    for form, found in readings.items():
+        if (adverb := _adverb(form)) and adverb not in readings:
+            for tag, loose, _, others in _prevailing(found):
+                close = (Member(text, True, True) for o in others if not o.loose and (text := _adverb(o.text)))
+                if tag == "JJ":
+                    yield adverb, Reading("RB", loose, False, tuple(close))
+
+
+def _adverb(adjective: str) -> str | None:
+    forms = (adjective + "ly", adjective + "ally", adjective[:-1] + "ily", adjective.removesuffix("le") + "ly")
+    return next((form for form in forms if form in dictionary.spellings()), None)
 
 
 def _prevailing(readings: list[Reading]) -> list[Reading]:

@@ -8,7 +8,7 @@ from feint.lexicon import dictionary, grammar, wordnet
 from feint.protocol.requests import Steps, ask
 from feint.text.edits import Edit
 from feint.threats.space import Scope
-from feint.threats.synonym import proposals
+from feint.threats.synonym import proposals, rules
 from feint.threats.synonym.places import Place, places, substitution
 from feint.threats.synonym.proposals import Listed, Related
 
@@ -58,7 +58,7 @@ def _options(scope: Scope, known: _Evidence) -> Iterator[Option]:
     # WordNet's words are too often of another sense, unless the masked LM thinks of them too.
     expected = (word for word in known.related if word in known.hinted and known.hinted[word].rank < _FILLS)
     for substitute in dict.fromkeys([*known.listed, *expected]):
-        if proposals.is_allowed(place, substitute) and (edit := substitution(scope, place.span, substitute)):
+        if rules.is_allowed(place, substitute) and (edit := substitution(scope, place.span, substitute)):
             entry = known.listed.get(substitute)
             features = _of_words(known, substitute, kinds) | _of_fit(known, substitute)
             if entry:
@@ -108,7 +108,7 @@ def _of_fit(known: _Evidence, substitute: str) -> Features:
 
 def _of_entry(known: _Evidence, substitute: str, entry: Listed) -> Features:
     """The best rank in a group tells whether the word has the group's sense here."""
-    phrase = known.place.phrase
+    phrase, after = known.place.phrase, known.place.context.after
     ranks = [known.hinted[word].rank for word in entry.group if word in known.hinted]
     return {
         "own_entry": entry.own_entry,
@@ -118,6 +118,9 @@ def _of_entry(known: _Evidence, substitute: str, entry: Listed) -> Features:
         "other_tag": entry.tag[:2] not in ("IN", known.place.tag[:2]) and " " not in phrase,
         "original_is_phrase": " " in phrase,
         "is_phrase": " " in substitute,
+        # "Too" can end a clause, where "overly" can't.
+        "adverb_closes": entry.tag == "RB" and not after.lstrip()[:1].isalpha(),
+        "adjective_phrase": entry.tag == "JJ" and " " in substitute,
         "group_rank": math.log1p(min(ranks, default=0)),
         "group_unrated": not ranks,
         f"from: {phrase}": 1,

@@ -5,21 +5,15 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-import regex
-
 from feint.lexicon import dictionary, grammar, thesaurus, wordnet
-from feint.lexicon.english import NEGATION, NUMBER_WORD, STOP_WORDS
-from feint.text.words import WORD
+from feint.lexicon.english import STOP_WORDS
+from feint.threats.synonym import rules
 from feint.threats.synonym.places import Place
 
 _RAREST = 2.3
 """The lowest Zipf frequency of a word that the thesaurus doesn't vouch for."""
-_UNWANTED = regex.compile(f"{NEGATION}|{NUMBER_WORD.removeprefix('(?i)')}")
-_AUXILIARY = regex.compile(
-    r"(?ri)(?:\b(?:ha(?:s|ve|d|ving)|is|are|was|were|be|been|being|gets?|got)|['’](?:ve|s|re))(?: \w+ly| not|n['’]t)? $"
-)
-_SUBJECT = regex.compile(r"(?ri)\b(?:i|we|you|he|she|it|they|who)(?: \w+ly)? $")
-_DETERMINER = regex.compile(r"(?ri)(?:\b(?:an?|the|this|that|its|his|her|their|my|our|some|very|so)|['’]s) $")
+_COMMONEST = 4.5
+"""A commoner word has so many senses that WordNet alone hardly ever finds it a sound substitute."""
 
 
 class Listed(NamedTuple):
@@ -43,9 +37,11 @@ def listed(place: Place) -> dict[str, Listed]:
     """Each substitute under the closest of the readings that offer it."""
     found: dict[str, Listed] = {}
     for tag, loose, own, others in _readings(place):
+        group = tuple(other.text for other in others)
         for other in others:
-            entry = Listed(tag, own, loose, other.loose, tuple(member.text for member in others))
-            found[other.text] = min(found.get(other.text, entry), entry, key=lambda e: _looseness(e, place))
+            if tag != "JJ" or rules.suits_adjective(place, other.text):
+                entry = Listed(tag, own, loose, other.loose, group)
+                found[other.text] = min(found.get(other.text, entry), entry, key=lambda e: _looseness(e, place))
     return found
 
 
@@ -56,11 +52,7 @@ def _looseness(entry: Listed, place: Place) -> tuple[bool, int]:
 def _readings(place: Place) -> Iterator[thesaurus.Reading]:
     """Where the sentence doesn't tell a verb's forms apart, only substitutes that suit them all are left."""
     readings = thesaurus.table().get(place.phrase, [])
-    forms = {reading.tag for reading in readings if reading.tag.startswith("VB")}
-    if {"VBD", "VBN"} <= forms and _AUXILIARY.search(place.context.before):
-        forms = {"VBN"}
-    elif _SUBJECT.search(place.context.before):
-        forms -= {"VBN"}
+    forms = rules.verb_forms(place, {reading.tag for reading in readings if reading.tag.startswith("VB")})
     offers = [{other for r in readings if r.tag == form for other in r.others} for form in forms]
     for reading in readings:
         if reading.tag in forms:
@@ -74,7 +66,10 @@ def related(place: Place) -> Mapping[str, Related]:
     word, tag = place.phrase, place.tag
     if not grammar.open_class(tag) or tag.startswith("NNP") or word in STOP_WORDS or len(word) < 3:
         return {}
-    return {} if any(reading.own for reading in thesaurus.table().get(word, ())) else _related(word, tag)
+    readings = thesaurus.table().get(word, ())
+    if any(reading.own for reading in readings) or (not readings and dictionary.zipf(word) > _COMMONEST):
+        return {}
+    return _related(word, tag)
 
 
 @lru_cache(maxsize=8192)
@@ -100,18 +95,3 @@ def _sense_shares(lemma: str, pos: str) -> Mapping[int, float]:
     counts = {sense.synset.number: sense.tagged + 1 / rank for rank, sense in enumerate(wordnet.senses(lemma, pos), 1)}
     total = sum(counts.values())
     return {number: count / total for number, count in counts.items()}
-
-
-def is_allowed(place: Place, substitute: str) -> bool:
-    """The rules that no score overrides."""
-    before, after = place.context
-    pos = grammar.open_class(place.tag) or "ADJ"
-    lemma, other = grammar.lemma(place.phrase, pos), grammar.lemma(substitute, pos)
-    if lemma == other or other in wordnet.antonyms(lemma) or _UNWANTED.search(substitute):
-        return False
-    if substitute.startswith(("a ", "the ")) and _DETERMINER.search(before):
-        return False
-    if "'" in substitute and not after[:2].strip().isalpha():
-        return False  # A contraction can't end a clause.
-    nearby = set(WORD.findall(f"{before} {after}".lower()))
-    return substitute in STOP_WORDS or substitute not in nearby
