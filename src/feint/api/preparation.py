@@ -31,7 +31,8 @@ from feint.threats.requirements import Condition
 from feint.threats.threat import Threat
 
 _LIBRARIES = ("feint", "torch", "transformers", "scikit-learn", "numpy", "textblob", "lemminflect")
-_FIRST_EVIDENCE = 24
+_EVIDENCE = ((0, 1.0), (8, 0.9), (24, 0.75), (None, 0.0))
+"""Growing numbers of rows on which an assumed order of classes is tried, each with the share that must agree."""
 
 
 class Preparation:
@@ -151,10 +152,10 @@ class Preparation:
             return LabelMatch(dataset, self.victim.classes, list(dict.fromkeys(said.values())), stated), evidence
 
         # Names that match need no evidence. An assumed order gets a little, and all there is if that leaves doubt.
-        for size in (0, _FIRST_EVIDENCE, None) if self.victim.classes else (_FIRST_EVIDENCE, None):
+        for size, enough in _EVIDENCE if self.victim.classes else _EVIDENCE[2:]:
             match, evidence = match_on(dataset.examples[:size])
             agreed = sum(match.agrees(*row) for row in evidence)
-            if len(match.mapping) == len(dataset.labels) and (not match.by_position or agreed > 0.7 * len(evidence)):
+            if len(match.mapping) == len(dataset.labels) and (not match.by_position or agreed > enough * len(evidence)):
                 break
         if dataset.labels:
             match.verify(evidence)

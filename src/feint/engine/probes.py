@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from feint.engine.scheduler import Calls, Job, Scheduler
 from feint.protocol.errors import ModelError
@@ -12,7 +13,7 @@ from feint.protocol.victim import Predict, Victim
 from feint.tasks.base import Task
 from feint.text.sample import Sample, Texts
 
-FIRST_TEXTS = 8
+FIRST_TEXTS, FIRST_CHARACTERS = 8, 1500
 REPEATS = 24
 """A victim that misanswers one call in five passes so many unnoticed once in 200 runs."""
 WORST_COPY_ERROR = 0.5
@@ -43,14 +44,16 @@ class Prober:
         self._failure = ""
         self._asked: dict[Texts, Output] = {}
         self.profile = Profile()
-        texts = [example.texts for example in examples[:FIRST_TEXTS]]
-        self.answers = self._ask(victim.predict, texts)
+        rows = [example.texts for example in examples[:FIRST_TEXTS]]
+        lengths = accumulate(sum(map(len, texts)) for texts in rows)
+        whole = rows[: 1 + sum(length < FIRST_CHARACTERS for length in lengths)]
+        self.answers = self._ask(victim.predict, whole)
         """The model's own outputs, by text."""
-        self.answers = self.answers or self._ask(victim.predict, [("This is a test.",) * len(texts[0])])
+        self.answers = self.answers or self._ask(victim.predict, [("This is a test.",) * len(rows[0])])
         if not self.answers:
             raise ModelError(f"the model {victim.name} failed on every text tried: {self._failure}")
         # Pieces of texts lie nearer the boundary, where noise and rounding show.
-        pieces = [piece for whole in self.answers for piece in _pieces(whole)]
+        pieces = [piece for texts in rows for piece in _pieces(texts)]
         if not victim.deterministic:
             self._check_repeats(pieces[::3])
         if not self.profile.random and (screen := victim.fast_copy()):
@@ -100,7 +103,7 @@ class Prober:
 
 def _pieces(texts: Texts) -> list[Texts]:
     """Three stretches of a row, short enough to cost little."""
-    size = min(max(map(len, texts)) // 2, 200)
+    size = min(max(map(len, texts)) // 2, 120)
     cuts = (slice(size), slice(size // 2, size + size // 2), slice(-size, None))
     return [tuple(text[cut].strip() or text for text in texts) for cut in cuts]
 

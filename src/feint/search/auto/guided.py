@@ -30,6 +30,7 @@ class GuidedSearch:
         self.margins: dict[Members, float] = {}
         """Of each set tried. One that a constraint turned down has infinity."""
         self._propose = Proposer(options, self._surrogate, self.margins)
+        self._length = max(len(row.space.scope.words), 1)
         self._words = len(np.unique(options.word))
         self._limit = min(row.space.limit, self._words)
         self._vastness = math.log(options.offered / 100)
@@ -55,10 +56,10 @@ class GuidedSearch:
 
     def _next_by_scores(self, turn: int) -> Proposal | None:
         """The smallest set that may well flip, or else the most hopeful of a size that grows with each turn."""
-        length = max(len(self._row.space.scope.words), 1)
         # Where a word has many options, large sets would hide which of them did the work.
-        variety = self._options.offered / length / 4
-        size = min(self._limit, int(1 + 2 * (length / 20) ** 0.5 * variety**-0.2 * (1 + turn / 8 * variety**-0.25)))
+        variety = self._options.offered / self._length / 4
+        first_size = 2 * math.sqrt(self._length / 20) / variety**0.2
+        size = min(self._limit, int(1 + first_size * (1 + turn / 8 / variety**0.25)))
         proposals = self._propose.fresh(size, self._boldness, _LIKELY)
         if self._best:
             proposals += self._propose.near(self._best, min(size, len(self._best) + 1), self._boldness)
@@ -87,8 +88,11 @@ class GuidedSearch:
 
     def _polish(self, flip: Members) -> Steps[Members]:
         """Look for a flip with one edit fewer."""
-        flip, offered = (yield from self._prune(flip)), self._options.offered
-        boldness, least_prospect = self._boldness + 0.5, -2.5 - 0.3 * self._vastness - max(self._vastness - 2, 0)
+        flip = yield from self._prune(flip)
+        # In a long text one edit more matters less, and each query costs more.
+        offered = self._options.offered * min(1, 40 / self._length)
+        vastness, boldness = math.log(offered / 100), self._boldness + 0.5
+        least_prospect = -2.5 - 0.3 * vastness - max(vastness - 2, 0)
         for _ in range(int(math.sqrt(offered) + 0.015 * offered)):
             if len(flip) == 1 or self._surrogate.seen == CAPACITY or not self._row.remaining():
                 break
