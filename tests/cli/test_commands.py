@@ -72,6 +72,7 @@ def test_parameters_are_stored(cli):
     [
         ([*ATTACK, "--n", "0"], "--n"),
         ([*ATTACK, "--n", "many"], "--n"),
+        ([*ATTACK, "--threat", "typo"], "feint audit"),
         ([*ATTACK, "--colour"], "--colour"),
         ([*ATTACK, "--method", "pws"], "pwws"),
         ([*ATTACK, "--text", "body"], "'text', 'label'"),

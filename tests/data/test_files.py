@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from feint import InputError
+from feint.data.columns import known_names
 from feint.data.dataset import Dataset
+from feint.data.sources import open_table
 from feint.data.table import MAX_TEXT
 
 ROWS = [("NA", "spam"), ("007", "ham"), ('a "café", then\nmore; and more', "ham")]
@@ -30,8 +32,12 @@ SAVED = {
 }
 
 
+def dataset(data, text=(), label=None, encoding=None):
+    return Dataset(open_table(data, known_names(text, label), encoding), text=text, label=label)
+
+
 def read(data, **options):
-    return [(*sample.texts, sample.label) for sample in Dataset(data, **options).samples()]
+    return [(*sample.texts, sample.label) for sample in dataset(data, **options).samples()]
 
 
 def write(folder, name, content):
@@ -101,8 +107,8 @@ def test_a_bad_file_is_refused_with_its_cause(name, content, message, tmp_path):
 
 
 def test_a_sample_is_drawn_from_the_whole_by_its_seed():
-    dataset = Dataset([(f"text {i}", i // 100) for i in range(200)])
-    drawn = [sample.row for sample in dataset.samples(20, seed=1)]
-    assert drawn == sorted(drawn) == [sample.row for sample in dataset.samples(20, seed=1)]
+    rows = dataset([(f"text {i}", i // 100) for i in range(200)])
+    drawn = [sample.row for sample in rows.samples(20, seed=1)]
+    assert drawn == sorted(drawn) == [sample.row for sample in rows.samples(20, seed=1)]
     assert {row // 100 for row in drawn} == {0, 1}
-    assert drawn != [sample.row for sample in dataset.samples(20, seed=2)]
+    assert drawn != [sample.row for sample in rows.samples(20, seed=2)]

@@ -47,6 +47,11 @@ def test_a_table_allows_what_it_lists():
     }
 
 
+def test_a_table_matches_what_looks_the_same():
+    threat = Threat.from_table({"don't": ["do not"], "café au lait": ["latte"]})
+    assert len(offered(threat, "I don’t like cafe\N{COMBINING ACUTE ACCENT}\N{NO-BREAK SPACE}au  lait")) == 2
+
+
 def test_phrases_that_overlap_in_a_chain_rule_out_a_proof():
     table = {"a": ["x"], "a b": ["y"]}
     assert space_of(Threat.from_table(table), "a b").complete

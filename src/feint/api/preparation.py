@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from feint.api.columns import Columns, column_names
@@ -14,8 +13,10 @@ from feint.assembly.methods import configure, require_access, with_another_judge
 from feint.assembly.parameters import describe, load_resources
 from feint.assembly.victims import open_victim
 from feint.attacks.recipe import Recipe
+from feint.data.columns import holds_single_texts, known_names
 from feint.data.dataset import Dataset
 from feint.data.labels import Evidence, LabelMatch
+from feint.data.sources import open_table
 from feint.data.table import column_key
 from feint.engine.attempt import Plan
 from feint.engine.ledger import DECIDING_VOTES, SEARCH_VOTES, VOTING_BUDGET
@@ -24,7 +25,9 @@ from feint.engine.scheduler import Scheduler
 from feint.metrics.measures import Instruments, load_instruments
 from feint.protocol.access import GRADIENT, LEVELS, level
 from feint.protocol.errors import InputError, listing
+from feint.protocol.victim import Victim
 from feint.runs.record import DataRecord, ModelRecord, Record
+from feint.tasks.base import Task
 from feint.tasks.known import find_task
 from feint.text.sample import Sample
 from feint.threats.requirements import Condition
@@ -33,6 +36,21 @@ from feint.threats.threat import Threat
 _LIBRARIES = ("feint", "torch", "transformers", "scikit-learn", "numpy", "textblob", "lemminflect")
 _EVIDENCE = ((0, 1.0), (8, 0.9), (24, 0.75), (None, 0.0))
 """Growing numbers of rows on which an assumed order of classes is tried, each with the share that must agree."""
+
+
+def _open(model: Any, data: Any, options: Options) -> tuple[Victim, Dataset]:
+    """The data is read first where its task is plain, so that a fault in it is named before a model loads."""
+    table = open_table(data, known_names(options.text, options.label), options.encoding)
+    task = find_task(options.task) if options.task else None
+
+    def read(task: Task | None) -> Dataset:
+        return Dataset(table, task, text=options.text, label=options.label)
+
+    dataset = read(task) if task or holds_single_texts(table, options.text) else None
+    victim = open_victim(model, options.device)
+    if dataset and victim.task not in (None, dataset.task.name):
+        raise InputError(f"the model is for {victim.task}, not {dataset.task.name}; check --task and --text")
+    return victim, dataset or read(find_task(victim.task) if victim.task else None)
 
 
 class Preparation:
@@ -49,19 +67,7 @@ class Preparation:
             recipe.search, threats, given if columns else None, options.set, options.protect
         )
         self._servers = {"languagetool": given.grammar_checker().version()} if counts_errors else {}
-        if isinstance(data, str | Path) and not Path(data).expanduser().exists():
-            raise InputError(f"{data} is not a file; check the path")  # Said before a model takes seconds to load.
-        self.victim = victim = open_victim(model, options.device)
-        task = options.task and find_task(options.task).name
-        if task and victim.task not in (None, task):
-            raise InputError(f"--task is {task}, but the model is for {victim.task}; leave it out")
-        self.dataset = dataset = Dataset(
-            data,
-            find_task(task) if (task := task or victim.task) else None,
-            text=options.text,
-            label=options.label,
-            encoding=options.encoding,
-        )
+        self.victim, self.dataset = victim, dataset = _open(model, data, options)
         started, self.scheduler = time.perf_counter(), Scheduler(options.batch_size)
         self.prober = Prober(victim, dataset.task, dataset.examples, self.scheduler)
         access = require_access(recipe.name, search, victim.capabilities, LEVELS.get(options.access or "", GRADIENT))

@@ -51,7 +51,9 @@ def find_threat(threat: ThreatLike) -> Threat:
         try:
             table = json.loads(file.read(), object_pairs_hook=_merged)
         except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}); correct it") from error
+            raise InputError(
+                f"{path}, line {error.lineno}: not valid JSON ({error.msg}); it may hold no comments, code fences or trailing commas"
+            ) from error
     return Threat.from_table(table, name=path.name)
 
 

@@ -6,8 +6,7 @@ import os
 import sys
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
-from typer.exceptions import Abort, TyperException
+from typer import Abort, Argument, Exit, Option, Typer
 
 import feint
 from feint.cli.options import THREAT_HELP, AsJson, Data, FailUnder, Method, Model, with_options
@@ -66,7 +65,7 @@ def attack(
     model: Model,
     data: Data,
     method: Method = "auto",
-    threat: Annotated[str | None, Option(metavar="T", help=f"{THREAT_HELP}  [default: the method's]")] = None,
+    threat: Annotated[list[str] | None, Option(metavar="T", help=f"{THREAT_HELP}  [default: the method's]")] = None,
     fail_under: FailUnder = None,
     as_json: AsJson = False,
     **options: Any,
@@ -74,7 +73,18 @@ def attack(
     """Attack a model with one method under one threat."""
     from feint.cli.runs import make_run
 
-    make_run(feint.attack, model, data, method, threat, fail_under=fail_under, as_json=as_json, **options)
+    if threat and len(threat) > 1:
+        raise feint.InputError("attack takes one --threat; use `feint audit` for several")
+    make_run(
+        feint.attack,
+        model,
+        data,
+        method,
+        threat[0] if threat else None,
+        fail_under=fail_under,
+        as_json=as_json,
+        **options,
+    )
 
 
 @app.command()
@@ -144,13 +154,14 @@ def run_command(arguments: list[str]) -> int:
         from feint.protocol.errors import one_line
         from feint.reports.wording import visible
 
-        if isinstance(error, TyperException):
+        # Typer's usage errors have no public class that all of its versions share.
+        if hasattr(error, "format_message"):
             message = f"{error.format_message()} See --help."
         else:
             hint = "" if isinstance(error, feint.FeintError) else " (set FEINT_DEBUG=1 to see where)"
             message = one_line(error, 2000) + hint
         print(f"feint: {visible(message)}", file=sys.stderr)
-        return 2 if isinstance(error, TyperException | feint.InputError) else 3
+        return 2 if hasattr(error, "format_message") or isinstance(error, feint.InputError) else 3
 
 
 def main() -> None:

@@ -24,6 +24,11 @@ def known_names(text: Sequence[str], label: str | None) -> set[str]:
     return usual | {column_key(name) for name in (*text, label) if name}
 
 
+def holds_single_texts(table: Table, text: Sequence[str]) -> bool:
+    pairs = (names for task in TASKS.values() for names in task.layouts if len(names) > 1)
+    return len(text) == 1 or not (text or any(set(names) <= set(table.columns) for names in pairs))
+
+
 def infer_task(table: Table) -> Task:
     """For a model that doesn't declare its own."""
     return TASKS[QuestionAnswering.name if {"question", "context"} <= set(table.columns) else Classification.name]

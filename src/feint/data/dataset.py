@@ -6,9 +6,9 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from feint.data.columns import find_columns, infer_task, known_names
-from feint.data.sources import open_table, reading
-from feint.data.table import MAX_TEXT
+from feint.data.columns import find_columns, infer_task
+from feint.data.sources import reading
+from feint.data.table import MAX_TEXT, Table
 from feint.protocol.errors import InputError
 from feint.tasks.base import Task
 from feint.tasks.classification import class_key
@@ -28,15 +28,9 @@ class Dataset:
     """Any bad row is refused here, before the first query."""
 
     def __init__(
-        self,
-        data: Any,
-        task: Task | None = None,
-        *,
-        text: Sequence[str] = (),
-        label: str | None = None,
-        encoding: str | None = None,
+        self, table: Table, task: Task | None = None, *, text: Sequence[str] = (), label: str | None = None
     ) -> None:
-        self.table = open_table(data, known_names(text, label), encoding)
+        self.table = table
         self.task = task or infer_task(self.table)
         self.columns = find_columns(self.table, self.task, text, label)
         self.class_names = self.table.class_names.get(self.columns.label or "", ())
@@ -79,7 +73,9 @@ class Dataset:
             return Sample(row, fields)
         cell = _plain(cells.get(self.columns.label))
         if cell is None or (isinstance(cell, str) and not cell.strip()):
-            raise ValueError("it has no label; fill it in, remove the row, or ignore all labels with --label none")
+            raise ValueError(
+                f"it has no label for {list(fields.values())[-1][:30]!r}; fill it in, remove the row, or ignore all labels with --label none"
+            )
         return Sample(row, fields, self.task.read_label(cell, fields))
 
     def _text(self, key: str, cell: Any) -> str:

@@ -51,7 +51,7 @@ def read_workbook(path: Path, known: Collection[str]) -> Table:
     workbook = CalamineWorkbook.from_path(path)
     tables = []
     for sheet in workbook.sheet_names:
-        grid = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
+        grid = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
         # A spreadsheet stores 7 as 7.0.
         cells = [[int(c) if isinstance(c, float) and c.is_integer() else c for c in row] for row in grid]
         tables.append(_table(str(path), partial(enumerate, cells, 1), known))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from feint.data.columns import NO_LABEL
 from feint.data.dataset import Dataset
 from feint.data.sources import open_table
 from feint.protocol.errors import InputError, listing
@@ -19,4 +20,4 @@ def read_pairs(data: Any, encoding: str | None = None) -> Dataset:
             f"{table.name} needs the columns original and perturbed; "
             f"its columns are {listing(map(repr, table.columns.values()))}"
         )
-    return Dataset(data, TASKS[Classification.name], text=COLUMNS, label="none", encoding=encoding)
+    return Dataset(table, TASKS[Classification.name], text=COLUMNS, label=NO_LABEL)

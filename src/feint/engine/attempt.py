@@ -81,6 +81,8 @@ class Attempt:
     def _attack(self) -> Calls[None]:
         plan, result = self._plan, self._result
         first = yield from self._ledger.first_look()
+        self._seen = dict(zip(self._sample.fields, plan.victim.window(self._sample.texts), strict=True))
+        result.truncated = any(self._seen[name] < len(text) for name, text in self._sample.fields.items())
         result.prediction, result.scores = first.decision, self._class_scores(first)
         result.confidence = round(math.exp(max(first.scores)), 4) if len(first.scores) > 1 else None
         if result.label is None:
@@ -124,9 +126,7 @@ class Attempt:
 
     def _scope(self) -> Scope:
         plan, sample = self._plan, replace(self._sample, label=self._result.label)
-        seen = dict(zip(sample.fields, plan.victim.window(sample.texts), strict=True))
-        window = {name: seen[name] for name in plan.editable or sample.fields}
-        self._result.truncated = any(seen[name] < len(text) for name, text in sample.fields.items())
+        window = {name: self._seen[name] for name in plan.editable or sample.fields}
         # Seeded by its text, a row has the same result wherever it stands in the data.
         rng = np.random.default_rng([plan.seed, zlib.crc32(ascii(sample.texts).encode())])
         spans = [*plan.task.protected(sample), *matches(sample.fields, plan.threat.protect)]

@@ -11,9 +11,12 @@ from feint.protocol.errors import InputError, listing, one_line
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
-    # Its table of unused weights is noise here. Progress bars stay on.
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
+    # Its table of unused weights and its bar for reading them are noise here. The hub's download bars stay on.
+    logging = transformers.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    set_hook = getattr(logging, "set_tqdm_hook", lambda hook: None)  # Not in the first releases of version 5.
+    hook = set_hook(lambda bar, arguments, options: bar(*arguments, **options | {"disable": True}))
     try:
         yield
     except Exception as error:
@@ -22,7 +25,8 @@ def _loading(name: str) -> Iterator[None]:
             "or give a folder that holds a copy"
         ) from error
     finally:
-        transformers.logging.set_verbosity(verbosity)
+        logging.set_verbosity(verbosity)
+        set_hook(hook)
 
 
 def load_config(name: str) -> Any:

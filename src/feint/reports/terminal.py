@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich import box, progress
 from rich.console import Console
@@ -15,6 +16,7 @@ from feint.reports.wording import amount, interval, percent, visible
 from feint.runs.run import Run
 from feint.runs.summary import Summary
 
+_HEADINGS = ("robust", "95%", "success", "fooled", "resisted", "cut\nshort", "proved", "un-\ntested", "queries")
 EXAMPLES = 2
 """For each threat."""
 
@@ -47,7 +49,7 @@ def progress_bar(total: int, done: int, shown: bool | None) -> Iterator[Callable
 
 def print_report(run: Run, console: Console) -> None:
     record, summary = run.record, run.summary
-    title = f"{record.settings['method']} on {record.model.name}, {summary.rows} rows of {record.data.name}"
+    title = f"{record.settings['method']} on {record.model.name}, {summary.rows} rows of {Path(record.data.name).name}"
     console.print(Text(visible(title), style="bold"))
     console.print(_table(summary))
     if measures := wording.measure_rows(record, summary):
@@ -73,17 +75,7 @@ def print_report(run: Run, console: Console) -> None:
 
 def _table(summary: Summary) -> Table:
     table = Table("threat", box=box.SIMPLE_HEAD, padding=0, show_edge=False)
-    for heading in (
-        "robust",
-        "95%",
-        "success",
-        "fooled",
-        "resisted",
-        "cut\nshort",
-        "proved",
-        "un-\ntested",
-        "queries",
-    ):
+    for heading in _HEADINGS:
         table.add_column(heading, justify="right")
     for name, figures in wording.table_rows(summary):
         counts = figures.counts
@@ -92,11 +84,9 @@ def _table(summary: Summary) -> Table:
             percent(figures.robust_accuracy),
             interval(figures.robust_interval),
             percent(figures.success_rate),
-            *map(
-                str,
-                (counts[Status.FOOLED], counts[Status.RESISTED], figures.out_of_budget + figures.out_of_time),
-            ),
-            *map(str, (counts[Status.PROVED], counts[Status.UNTESTED])),
+            *(str(counts[status]) for status in (Status.FOOLED, Status.RESISTED)),
+            str(figures.out_of_budget + figures.out_of_time),
+            *(str(counts[status]) for status in (Status.PROVED, Status.UNTESTED)),
             amount(figures.mean_queries),
             style="bold" if figures is summary else None,
         )

@@ -12,7 +12,7 @@ from feint.text.sample import Span
 _LETTERS = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
 WORD = regex.compile(rf"{_LETTERS}(?:['’-]{_LETTERS})*")
 TOKEN = regex.compile(rf"{WORD.pattern}|\S")
-_SENTENCE_END = regex.compile(r"(?<!\b(?:\p{L}|[MDS]rs?|Ms|St|vs))[.!?]++[\"'”’)]*+\s+|[。！？]+|\n\s*")
+_SENTENCE_END = regex.compile(r"(?<!\b(?:\p{L}|[MDS]rs?|Ms|St|vs)|[.!?])[.!?]++[\"'”’)]*+\s+|[。！？]+|\n\s*")
 LONGEST_SENTENCE = 400
 """Characters. A longer stretch with no full stop is cut at a space, to fit the helper models."""
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -56,10 +57,14 @@ class TableSubstitutes(Candidates):
                     yield Site(span, Replacements(span, substitutes))
 
     def _substitutes(self, key: str) -> Sequence[str]:
-        if key in self.table:
-            return self.table[key]
-        cased = (match_case(word, key) for word in self.table.get(key.lower(), ()))
+        plain = _plain(key)
+        cased = self.table.get(plain) or (match_case(word, key) for word in self.table.get(plain.lower(), ()))
         return [word for word in dict.fromkeys(cased) if word != key]
+
+
+def _plain(phrase: str) -> str:
+    """One spelling for the forms of a phrase that look the same."""
+    return " ".join(unicodedata.normalize("NFC", phrase).replace("’", "'").split())
 
 
 def table_threat(table: Mapping[str, Sequence[str]], max_rate: float, name: str) -> Threat:
@@ -71,6 +76,6 @@ def table_threat(table: Mapping[str, Sequence[str]], max_rate: float, name: str)
     for word, substitutes in table.items():
         if not isinstance(substitutes, list | tuple | set) or not all(isinstance(s, str) for s in (word, *substitutes)):
             raise InputError(f'the threat {name!r} has no list of strings for {word!r}; write "word": ["other"]')
-        key, listed = word.strip(), sorted(substitutes) if isinstance(substitutes, set) else substitutes
+        key, listed = _plain(word), sorted(substitutes) if isinstance(substitutes, set) else substitutes
         cleaned[key] = [text for text in dict.fromkeys([*cleaned.get(key, ()), *listed]) if text != key]
     return Threat(name, TableSubstitutes(cleaned), Limit(max_rate), summary="The substitutes of a table")
