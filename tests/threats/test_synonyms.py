@@ -153,7 +153,7 @@ def test_risks_multiply_and_a_repeated_word_is_turned_down():
     assert [verdict.passed for verdict in verdicts] == [True, True, True, False]
 
 
-@pytest.mark.parametrize(("cut_off", "status"), [(0.65, "fooled"), (0.9999, "resisted")])
+@pytest.mark.parametrize(("cut_off", "status"), [(0.7, "fooled"), (0.9999, "resisted")])
 def test_a_finding_carries_a_score_above_the_cut_off(cut_off, status):
     data, victim = [("the meal was excellent", 1)], Keywords({"excellent": 3.0})
     (result,) = feint.attack(victim, data, "beam", "synonym", set={"min_soundness": cut_off}).results
