@@ -84,8 +84,8 @@ def test_no_antonym_or_negation_is_allowed():
 
 
 def test_names_titles_and_set_phrases_are_left_whole():
-    text = 'Great Expectations and "the good son" by Tom Young had fine special effects'
-    assert phrases(text) == ["and", "by", "had", "fine", "special effects"]
+    text = 'Great Expectations and "the good son" by Tom Young in best_film had fine special effects'
+    assert phrases(text) == ["and", "by", "in", "had", "fine", "special effects"]
     assert listed(text, "special effects") == set()
 
 
@@ -99,6 +99,7 @@ def test_tokenised_and_possessive_forms_are_read():
         "Der Film war fast so gut",
         "Le film est un grand plaisir",
         "La comida es terrible",
+        "Super! Das ist eine sehr gute Idee.",
         "这家店的服务很差",
         "Film jest super",
     ],

@@ -32,6 +32,9 @@ def places(scope: Scope) -> Iterator[Place]:
     """The longest known phrase wins, so that no word is swapped inside one."""
     for name, seen in scope.window.items():
         text = scope.sample.fields[name]
+        # A short sentence, such as "Super!", can pass for English in any language.
+        if not is_english([word.text for word in words(text[:seen])]):
+            continue
         for _, offset, end in sentences(text, name):
             if offset >= seen:
                 break
@@ -50,7 +53,8 @@ def _in_sentence(sentence: str, field: str) -> Iterator[Place]:
     while index < len(found):
         count, end, phrase = _longest_phrase(sentence, found[index : index + thesaurus.LONGEST_PHRASE])
         start = found[index].start
-        if not _is_name(sentence, found, index, count) and not any(a <= start < b for a, b in quoted):
+        in_identifier = "_" in sentence[max(start - 1, 0) : end + 1]
+        if not (in_identifier or _is_name(sentence, found, index, count) or any(a <= start < b for a, b in quoted)):
             yield Place(Span(field, start, end), phrase, tags[index], Context.around(sentence, start, end))
         index += count
 
