@@ -112,3 +112,15 @@ def test_a_sample_is_drawn_from_the_whole_by_its_seed():
     assert drawn == sorted(drawn) == [sample.row for sample in rows.samples(20, seed=1)]
     assert {row // 100 for row in drawn} == {0, 1}
     assert drawn != [sample.row for sample in rows.samples(20, seed=2)]
+
+
+def test_a_row_of_data_is_not_taken_for_the_header(tmp_path):
+    with pytest.raises(InputError, match="its columns are 'Phrase', 'Type'"):
+        read(write(tmp_path, "a.csv", "Phrase,Type\nfine,praise\nodd,comment\nnice,praise\n"))
+    assert read(write(tmp_path, "b.csv", "text,channel,kind\nwhy,sms,question\n")) == [("why", None)]
+    assert read(write(tmp_path, "c.csv", "Review,\ntext,label\nfine,1\n")) == [("fine", "1")]
+
+
+def test_two_stray_quotes_do_not_join_rows(tmp_path):
+    path = write(tmp_path, "a.tsv", 'text\tlabel\n"so, he began\t1\nbad\t0\na disc of 12"\t1\n')
+    assert [label for _, label in read(path)] == ["1", "0", "1"]

@@ -86,3 +86,28 @@ def test_a_target_is_the_only_success():
     ]
     with pytest.raises(feint.InputError, match="--target 'eggs'"):
         feint.attack(named, TEXTS, threat=table, target="eggs")
+
+
+def test_two_small_classes_that_are_swapped_stop_the_run():
+    data = [("a spam note", 0)] * 188 + [
+        (f"a {name} note {i}", 2 - j) for j, name in enumerate(CLASSES[1:]) for i in range(6)
+    ]
+    with pytest.raises(feint.InputError, match="--labels 0=0,1=2,2=1"):
+        feint.attack(numbered, data, threat="typo")
+
+
+@pytest.mark.parametrize("labels", [None, "not spam=hma"])
+def test_a_label_that_the_model_calls_otherwise_is_refused(labels):
+    with pytest.raises(feint.InputError, match="--labels 'not spam=HAM,promo=PROMO,spam=SPAM'"):
+        attack(labels_only, lambda name: name.replace("ham", "not spam"), labels=labels)
+
+
+def test_a_class_that_the_model_merely_misses_is_wrong_not_refused():
+    run = attack(lambda texts: ["spam" if "spam" in text else "ham" for text in texts], str)
+    assert run.summary.counts["wrong"] == 6
+
+
+@pytest.mark.parametrize("target", ["hma", 0])
+def test_a_target_that_a_model_of_labels_never_gave_is_refused(target):
+    with pytest.raises(feint.InputError, match="--target"):
+        attack(labels_only, str, target=target)

@@ -149,7 +149,7 @@ def test_a_victim_that_answers_at_random_is_judged_by_vote():
         flip = next(calls) % 5 == 4
         return [label ^ flip for label in victim(texts)]
 
-    run = feint.attack(flaky, REVIEWS * 2, threat=TABLE, labels="0,1")
+    run = feint.attack(flaky, REVIEWS * 2, threat=TABLE)
     assert run.record.model.random
     assert [result.status for result in run.results] == (["fooled"] * 4 + ["resisted"] * 2) * 2
     assert total_queries(run) == len(victim.seen)
@@ -177,3 +177,18 @@ def test_the_callers_random_state_is_untouched():
     before = random.getstate(), np.random.get_state()[1].tolist()
     feint.attack(Keywords(), REVIEWS, "random", "typo", n=3, budget=20)
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
+
+
+@pytest.mark.parametrize("method", ["random", "exhaustive"])
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_that_the_probes_miss_gives_no_finding_and_no_proof(method, seed):
+    rng, seen = random.Random(seed), []
+
+    def rarely_wrong(texts):
+        seen.extend(texts)
+        return [int(len(seen) < 200 or rng.random() > 0.02) for _ in texts]
+
+    run = feint.attack(rarely_wrong, [(f"good film story {i}", 1) for i in range(150)], method, TABLE, budget=100)
+    assert run.summary.counts["resisted"] == 150
+    assert "answers at random" in run.summary.notes[0]
+    assert total_queries(run) == len(seen)

@@ -5,6 +5,7 @@ from toys import REVIEWS, TABLE, Keywords
 
 import feint
 from feint.runs.folder import RunFolder
+from feint.victims.huggingface import from_model
 
 DATA = [(f"{text} {number}", label) for number in range(25) for text, label in REVIEWS]
 
@@ -72,3 +73,25 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
     (tmp_path / "run.json").write_text('{"format": 99}')
     with pytest.raises(feint.InputError, match="upgrade feint"):
         feint.report(tmp_path)
+
+
+def test_a_row_that_failed_for_a_while_is_tried_again(tmp_path):
+    def ailing(texts):
+        if any("hotel" in text for text in texts):
+            raise TimeoutError
+        return Keywords()(texts)
+
+    assert attack(tmp_path, ailing).summary.counts["error"] == 25
+    assert attack(tmp_path).results == attack(None).results
+
+
+def test_the_same_weights_with_another_window_are_another_model(tiny_bert, tmp_path):
+    attack(tmp_path, from_model(*tiny_bert, max_length=12), n=4)
+    attack(tmp_path, from_model(*tiny_bert, max_length=12), n=4)
+    with pytest.raises(feint.InputError, match="differs in model"):
+        attack(tmp_path, tiny_bert, n=4)
+
+
+def test_an_export_does_not_overwrite_the_run(tmp_path):
+    with pytest.raises(feint.InputError, match="a file of the run"):
+        feint.report(attack(tmp_path), csv=tmp_path / "results.jsonl")

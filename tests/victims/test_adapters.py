@@ -18,7 +18,7 @@ from feint.text.words import words
 LOGIT = Keywords().logit
 SHAPES = {
     "tensor": lambda texts: torch.tensor([[0.0, LOGIT(t)] for t in texts], requires_grad=True),
-    "one logit": lambda texts: np.array([LOGIT(t) for t in texts]),
+    "one logit": lambda texts: np.array([LOGIT(t) / 3 for t in texts]),
     "one probability": lambda texts: [[0.6 if LOGIT(t) > 0 else 0.4] for t in texts],
     "booleans": lambda texts: [LOGIT(t) > 0 for t in texts],
     "top label": lambda texts: [{"label": f"LABEL_{int(LOGIT(t) > 0)}", "score": 0.9} for t in texts],
@@ -115,3 +115,20 @@ def test_only_the_chosen_text_of_a_pair_is_edited():
     data = [{"premise": "a good film", "hypothesis": "the film", "label": 1}]
     assert feint.attack(Keywords(), data, threat=TABLE).results[0].edits[0].field == "premise"
     assert feint.attack(Keywords(), data, threat=TABLE, edit="hypothesis").results[0].status == "proved"
+
+
+@pytest.mark.parametrize(("low", "high"), [(1.0, 2.0), (-1.0, 1.0), (5.5, 94.5)])
+def test_one_float_that_could_mean_several_things_is_refused(low, high):
+    with pytest.raises(feint.InputError, match="could be a label"):
+        statuses(lambda texts: [high if "good" in text else low for text in texts])
+
+
+def test_a_class_may_be_named_answer():
+    victim = open_victim(lambda texts: [{"question": 0.2, "answer": 0.8} for _ in texts])
+    assert victim.predict([("why",)])[0].decision == "answer"
+
+
+def test_what_a_model_cuts_off_on_the_left_gets_no_queries(tiny_bert, monkeypatch):
+    monkeypatch.setattr(tiny_bert[1], "truncation_side", "left")
+    (result,) = feint.attack(tiny_bert, ["good film" + " the" * 60], threat=TABLE).results
+    assert (result.status, result.truncated) == ("untested", True)

@@ -1,44 +1,33 @@
 """Carrying out a prepared run, into a folder or into memory."""
 
-import math
 import time
-from collections.abc import Callable, Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator
 
 from feint.api.preparation import Preparation
-from feint.protocol.errors import InputError
+from feint.api.resuming import check_same_model
 from feint.protocol.results import Result, Status
 from feint.reports.html import write_html
 from feint.reports.terminal import progress_bar
 from feint.runs.folder import RunFolder, json_bytes, replacing
-from feint.runs.record import Record, Spent
+from feint.runs.memory import Memory
+from feint.runs.record import Record
 from feint.runs.run import Run
 
-REPLAYED = 64
-"""Stored results that are put to the model again before a run resumes."""
 _SAVE_EVERY = 5.0
+_RESTS_ON_ONE_ANSWER = (Status.FOOLED, Status.PROVED, Status.WRONG)
 
 
 def execute(prepared: Preparation) -> Run:
-    record = prepared.record()
     if prepared.options.out is None:
-        results: list[Result] = []
-        _attack_rows(prepared, record, (), results.append, lambda: None)
-        order = record.threats
-        results.sort(key=lambda result: (result.row, order.index(result.threat)))
-        _fill_columns(prepared, record, lambda: list(prepared.columns.fill(iter(results))))
-        record.finished = True
-        return Run(record, results)
+        record, memory = prepared.record(), Memory()
+        _Execution(prepared, record, memory).run()
+        return Run(record, memory)
     folder = RunFolder(prepared.options.out)
     with folder.locked():
-        record = folder.begin(record)
-        _replay(prepared, folder, record)
-        record.finished, done = False, folder.reopen(record.threats)
-        with folder.appending() as append:
-            _attack_rows(prepared, record, done, append, lambda: folder.save_record(record))
-        _fill_columns(prepared, record, lambda: folder.rewrite(record.threats, prepared.columns.fill))
-        record.finished = True
-        folder.save_record(record)
+        record = folder.begin(prepared.record())
+        check_same_model(prepared.prober, folder, record)
+        folder.remove_reports()
+        _Execution(prepared, record, folder).run()
         return write_reports(folder)
 
 
@@ -50,68 +39,80 @@ def write_reports(folder: RunFolder) -> Run:
     return run
 
 
-def _attack_rows(
-    prepared: Preparation,
-    record: Record,
-    done: Collection[tuple[int, str]],
-    store: Callable[[Result], object],
-    save: Callable[[], None],
-) -> None:
-    scheduler, victim, earlier = prepared.scheduler, prepared.victim, record.spent
-    started = saved = time.perf_counter()
+class _Execution:
+    def __init__(self, prepared: Preparation, record: Record, store: RunFolder | Memory) -> None:
+        self._prepared, self._record, self._store = prepared, record, store
+        self._profile, self._earlier = prepared.prober.profile, record.spent
+        self._started = self._saved = time.perf_counter()
+        self._queries_of_rows = 0
+        """What the stored results have gained in queries since this start. Any other query counts as a probe."""
 
-    def note_spending() -> None:
-        own = (victim.predict, victim.gradient, prepared.prober.profile.screen)
-        record.spent = Spent(
-            seconds=earlier.seconds + prepared.probe_seconds + time.perf_counter() - started,
-            victim_seconds=earlier.victim_seconds + sum(scheduler.seconds[function] for function in own if function),
-            probe_queries=earlier.probe_queries + prepared.prober.queries + scheduler.repeated[victim.predict],
-            measure_seconds=earlier.measure_seconds,
-        )
-        save()
+    def run(self) -> None:
+        record, columns = self._record, self._prepared.columns
+        record.finished = False
+        if record.model.random:
+            self._profile.caught_at_random()
+        try:
+            while not self._attack(self._keep_what_stands()):
+                pass
+        finally:
+            self._save()
+        self._store.rewrite(record.threats, columns.fill)
+        while columns.pending:
+            self._store.rewrite(record.threats, columns.fill)
+        record.spent.measure_seconds += columns.seconds
+        record.unmeasured, record.finished = columns.failures, True
+        self._store.save_record(record)
 
-    todo = ((plan, sample) for sample in prepared.samples() for plan in prepared.plans)
-    jobs = (plan.job(sample) for plan, sample in todo if (sample.row, plan.threat.name) not in done)
-    total = record.rows * len(prepared.plans)
-    try:
-        with progress_bar(total, len(done), prepared.options.progress) as advance:
-            for result in scheduler.run(jobs):
-                store(prepared.columns.make_room(result))
+    def _keep_what_stands(self) -> set[tuple[int, str]]:
+        """The rows and threats that are done. Errors are redone, as is what a random model said without a vote."""
+        record, done = self._record, set[tuple[int, str]]()
+        newly_random = self._profile.random and not record.model.random
+        redone = (Status.ERROR, *(_RESTS_ON_ONE_ANSWER if newly_random else ()))
+
+        def keep(results: Iterator[Result]) -> Iterator[Result]:
+            for result in results:
+                if result.status in redone:
+                    self._queries_of_rows -= result.queries
+                else:
+                    done.add((result.row, result.threat))
+                    yield result
+
+        self._store.rewrite(record.threats, keep)
+        if newly_random:
+            record.model.random, record.notes = True, self._prepared.notes()
+        self._save()
+        self._prepared.check_budget()
+        return done
+
+    def _attack(self, done: Collection[tuple[int, str]]) -> bool:
+        """False if it broke off because the model turned out to answer at random."""
+        prepared, record = self._prepared, self._record
+        todo = ((plan, sample) for sample in prepared.samples() for plan in prepared.plans)
+        jobs = (plan.job(sample) for plan, sample in todo if (sample.row, plan.threat.name) not in done)
+        bar = progress_bar(record.rows * len(prepared.plans), len(done), prepared.options.progress)
+        with self._store.appending() as append, bar as advance:
+            for result in prepared.scheduler.run(jobs):
+                if self._profile.random and not record.model.random:
+                    return False
+                append(prepared.columns.make_room(result))
+                self._queries_of_rows += result.queries
                 advance(result)
-                if time.perf_counter() - saved > _SAVE_EVERY:
-                    note_spending()
-                    saved = time.perf_counter()
-    finally:
-        note_spending()
+                if time.perf_counter() - self._saved > _SAVE_EVERY:
+                    self._save()
+        return True
 
-
-def _fill_columns(prepared: Preparation, record: Record, one_pass: Callable[[], object]) -> None:
-    columns = prepared.columns
-    one_pass()
-    while columns.pending:
-        one_pass()
-    record.spent.measure_seconds += columns.seconds
-    record.unmeasured = columns.failures
-
-
-def _replay(prepared: Preparation, folder: RunFolder, record: Record) -> None:
-    """A function can change behind an unchanged name. Its stored answers show whether it has."""
-    if prepared.victim.deterministic or record.model.random or not prepared.prober.profile.steady:
-        return
-    stored = list(islice(_stored_answers(folder, record), 2 * REPLAYED))
-    now = prepared.prober.ask([texts for texts, _, _ in stored])
-    for texts, decision, scores in stored:
-        if texts not in now:
-            continue
-        drift = max((abs(math.exp(a) - b) for a, b in zip(now[texts].scores, scores or (), strict=False)), default=0)
-        if str(now[texts].decision) != str(decision) or drift > 2e-3:
-            raise InputError(f"{folder.path} holds a run of a model that answered differently; choose another --out")
-
-
-def _stored_answers(folder: RunFolder, record: Record) -> Iterator[tuple[tuple[str, ...], object, list[float] | None]]:
-    for result in folder.results(record.threats):
-        if result.status is not Status.ERROR:
-            yield tuple(result.fields.values()), result.prediction, result.scores
-        if (changed := result.adversarial) is not None:
-            texts = (changed,) if isinstance(changed, str) else tuple(changed.values())
-            yield texts, result.adversarial_prediction, result.adversarial_scores
+    def _save(self) -> None:
+        prepared, earlier, self._saved = self._prepared, self._earlier, time.perf_counter()
+        scheduler, scoring = (
+            prepared.scheduler,
+            {prepared.victim.predict, self._profile.screen or prepared.victim.predict},
+        )
+        spent = {
+            "seconds": prepared.probe_seconds + self._saved - self._started,
+            "victim_seconds": scheduler.seconds[prepared.victim.gradient]
+            + sum(scheduler.seconds[call] for call in scoring),
+            "probe_queries": sum(scheduler.sent[function] for function in scoring) - self._queries_of_rows,
+        }
+        self._record.spent = earlier.model_copy(update={key: getattr(earlier, key) + spent[key] for key in spent})
+        self._store.save_record(self._record)

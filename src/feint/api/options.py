@@ -56,7 +56,9 @@ class Options(MeasureOptions):
     edit: Names = ()
     protect: Names = ()
     encoding: str | None = None
-    out: Annotated[str | None, BeforeValidator(lambda path: path and os.fspath(path))] = None
+    out: Annotated[
+        str | None, BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path)
+    ] = None
     device: str | None = None
     batch_size: int | None = Field(None, ge=1)
     progress: bool | None = None

@@ -1,6 +1,5 @@
 """From a user's model, data and options to the plans of a run. Every refusal happens here, before any row."""
 
-import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,27 +14,28 @@ from feint.assembly.victims import open_victim
 from feint.attacks.recipe import Recipe
 from feint.data.columns import holds_single_texts, known_names
 from feint.data.dataset import Dataset
-from feint.data.labels import Evidence, LabelMatch
+from feint.data.labels import Classes, LabelMatch
 from feint.data.sources import open_table
 from feint.data.table import column_key
 from feint.engine.attempt import Plan
-from feint.engine.ledger import DECIDING_VOTES, SEARCH_VOTES, VOTING_BUDGET
 from feint.engine.probes import Prober
 from feint.engine.scheduler import Scheduler
+from feint.engine.votes import DECIDING_VOTES, VOTING_BUDGET
 from feint.metrics.measures import Instruments, load_instruments
 from feint.protocol.access import GRADIENT, LEVELS, level
 from feint.protocol.errors import InputError, listing
 from feint.protocol.victim import Victim
 from feint.runs.record import DataRecord, ModelRecord, Record
 from feint.tasks.base import Task
+from feint.tasks.classification import class_key
 from feint.tasks.known import find_task
 from feint.text.sample import Sample
 from feint.threats.requirements import Condition
 from feint.threats.threat import Threat
 
 _LIBRARIES = ("feint", "torch", "transformers", "scikit-learn", "numpy", "textblob", "lemminflect")
-_EVIDENCE = ((0, 1.0), (8, 0.9), (24, 0.75), (None, 0.0))
-"""Growing numbers of rows on which an assumed order of classes is tried, each with the share that must agree."""
+_EVIDENCE = (0, 4, 32)
+"""Rows of each class on which a match of labels is tried, until it is settled."""
 
 
 def _open(model: Any, data: Any, options: Options) -> tuple[Victim, Dataset]:
@@ -74,7 +74,7 @@ class Preparation:
         self._labels = self._match_labels()
         self.probe_seconds = time.perf_counter() - started
         threats = tuple(with_another_judge(threat, victim.name) for threat in threats)
-        shared = {"budget": self._budget(), "target": self._target(), "editable": self._editable()}
+        shared = {"budget": options.budget or recipe.budget, "target": self._target(), "editable": self._editable()}
         self.plans = [
             Plan(
                 victim,
@@ -90,6 +90,7 @@ class Preparation:
             for threat in threats
         ]
         self.columns = Columns(columns, with_another_judge(instruments or given, victim.name))
+        self.check_budget()
         load_resources((search, *threats))
         load_instruments(asked, self.columns.instruments)
 
@@ -120,7 +121,7 @@ class Preparation:
             },
             model=ModelRecord(
                 name=self.victim.name,
-                fingerprint=self.victim.fingerprint() or self._behaviour(),
+                fingerprint=self.victim.fingerprint(),
                 classes=list(self.victim.classes or ()),
                 access=level(plan.access),
                 random=profile.random,
@@ -136,7 +137,7 @@ class Preparation:
             ),
             rows=rows,
             libraries={name: version(name) for name in _LIBRARIES} | self._servers,
-            notes=[*self._notes, *self._notes_on_victim()],
+            notes=self.notes(),
         )
 
     def _match_labels(self) -> LabelMatch | None:
@@ -152,31 +153,28 @@ class Preparation:
                 raise InputError(f"--labels and --target apply to classes, which {dataset.task.name} has none of")
             return None
 
-        def match_on(examples: Sequence[Sample]) -> tuple[LabelMatch, Evidence]:
-            said = {texts: output.decision for texts, output in self.prober.ask([e.texts for e in examples]).items()}
-            evidence = [(example.label, said[example.texts]) for example in examples if example.texts in said]
-            return LabelMatch(dataset, self.victim.classes, list(dict.fromkeys(said.values())), stated), evidence
-
-        # Names that match need no evidence. An assumed order gets a little, and all there is if that leaves doubt.
-        for size, enough in _EVIDENCE if self.victim.classes else _EVIDENCE[2:]:
-            match, evidence = match_on(dataset.examples[:size])
-            agreed = sum(match.agrees(*row) for row in evidence)
-            if len(match.mapping) == len(dataset.labels) and (not match.by_position or agreed > enough * len(evidence)):
+        for size in _EVIDENCE:
+            rows = [row for examples in dataset.examples_by_class.values() for row in examples[:size]]
+            unlisted = dataset.examples if self.victim.classes is None else []
+            said = self.prober.decisions([row.texts for row in (*rows, *unlisted)])
+            evidence = [(class_key(row.label), class_key(said[row.texts])) for row in rows if row.texts in said]
+            classes = Classes(self.victim.classes or list(dict.fromkeys(said.values())), closed=not unlisted)
+            match = LabelMatch(dataset, classes, stated)
+            if not dataset.labels or match.is_settled(evidence):
                 break
         if dataset.labels:
             match.verify(evidence)
-        if match.by_position and (renamed := match.renamed()):
+        if match.is_assumed and (renamed := match.renamed()):
             self._notes.append(f"Labels were matched to the model's classes by their order: {listing(renamed, 12)}.")
         return match
 
-    def _budget(self) -> int | None:
-        budget = self.options.budget or self._recipe.budget
+    def check_budget(self) -> None:
+        budget = self.plans[0].budget
         if self.prober.profile.random and budget is not None and budget < VOTING_BUDGET:
             raise InputError(
                 f"the model answers at random, so its answers are taken by vote; give a --budget of {VOTING_BUDGET} "
                 "or more, or turn its dropout or sampling off"
             )
-        return budget
 
     def _target(self) -> Any:
         return None if self.options.target is None or not self._labels else self._labels.target(self.options.target)
@@ -188,19 +186,13 @@ class Preparation:
                 raise InputError(f"--edit {column!r} is not a text column; choose from {listing(names)}")
         return tuple(name for key, name in names.items() if key in map(column_key, self.options.edit)) or None
 
-    def _behaviour(self) -> str:
-        """The fingerprint of a model that has no weights or source to hash."""
-        answers = self.prober.answers if self.prober.profile.steady else {}
-        decisions = [str(answers[texts].decision) for texts in sorted(answers)]
-        return hashlib.sha256(repr(decisions).encode()).hexdigest()
+    def notes(self) -> list[str]:
+        return [*self._notes, *self._notes_on_victim()]
 
     def _notes_on_victim(self) -> Iterator[str]:
         profile = self.prober.profile
         if profile.random:
-            yield (
-                f"The model answers at random. Each text was put to it {SEARCH_VOTES} times, and each finding "
-                f"confirmed by {DECIDING_VOTES} votes. Nothing about it can be proved."
-            )
+            yield f"The model answers at random. Each finding took {DECIDING_VOTES} votes, and nothing can be proved."
         elif not profile.steady:
             yield "The model's scores vary slightly from call to call, so nothing about it can be proved."
         if profile.saturated:

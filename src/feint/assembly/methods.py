@@ -52,7 +52,8 @@ def find_threat(threat: ThreatLike) -> Threat:
             table = json.loads(file.read(), object_pairs_hook=_merged)
         except json.JSONDecodeError as error:
             raise InputError(
-                f"{path}, line {error.lineno}: not valid JSON ({error.msg}); it may hold no comments, code fences or trailing commas"
+                f"{path}, line {error.lineno}: not valid JSON ({error.msg}); "
+                "it may hold no comments, code fences or trailing commas"
             ) from error
     return Threat.from_table(table, name=path.name)
 

@@ -9,7 +9,18 @@ from typing import Annotated, Any
 from typer import Abort, Argument, Exit, Option, Typer
 
 import feint
-from feint.cli.options import THREAT_HELP, AsJson, Data, FailUnder, Method, Model, with_options
+from feint.cli.options import (
+    BAD_INPUT,
+    BROKE,
+    INTERRUPTED,
+    THREAT_HELP,
+    AsJson,
+    Data,
+    FailUnder,
+    Method,
+    Model,
+    with_options,
+)
 
 app = Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -147,7 +158,7 @@ def run_command(arguments: list[str]) -> int:
     try:
         return app(arguments or ["--help"], prog_name="feint", standalone_mode=False) or 0
     except Abort:
-        return 130
+        return INTERRUPTED
     except Exception as error:
         if os.environ.get("FEINT_DEBUG"):
             raise
@@ -161,7 +172,7 @@ def run_command(arguments: list[str]) -> int:
             hint = "" if isinstance(error, feint.FeintError) else " (set FEINT_DEBUG=1 to see where)"
             message = one_line(error, 2000) + hint
         print(f"feint: {visible(message)}", file=sys.stderr)
-        return 2 if hasattr(error, "format_message") or isinstance(error, feint.InputError) else 3
+        return BAD_INPUT if hasattr(error, "format_message") or isinstance(error, feint.InputError) else BROKE
 
 
 def main() -> None:

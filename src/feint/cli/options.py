@@ -6,6 +6,8 @@ from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+UNDER_THRESHOLD, BAD_INPUT, BROKE, INTERRUPTED = 1, 2, 3, 130
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 Model = Annotated[str, Argument(metavar="MODEL", help="A Hugging Face name or folder, or file.py:name.")]

@@ -12,14 +12,12 @@ from typing import Any
 from rich.console import Console
 from typer import Exit
 
-from feint.cli.options import pairs
+from feint.cli.options import BROKE, INTERRUPTED, UNDER_THRESHOLD, pairs
 from feint.protocol.errors import InputError
 from feint.reports.terminal import print_report
 from feint.reports.wording import verdict
 from feint.runs.folder import RunFolder
 from feint.runs.run import Run
-
-UNDER_THRESHOLD, BAD_INPUT, BROKE, INTERRUPTED = 1, 2, 3, 130
 
 
 def make_run(
@@ -55,11 +53,10 @@ def show(runs: Sequence[Run], fail_under: float | None, as_json: bool) -> None:
             raise Exit(BROKE)
     for summary in (run.summary for run in runs):
         if fail_under is not None and not summary.passes(fail_under):
-            state = f"{summary.counts['error']} error rows" if summary.finished else "an unfinished run"
-            print(
-                f"feint: fails --fail-under {fail_under:g}: {summary.robust_accuracy:.3f}, with {state}",
-                file=sys.stderr,
-            )
+            errors = summary.counts["error"]
+            cause = f"{errors} rows are errors" if errors else f"the robust accuracy is {summary.robust_accuracy:.3f}"
+            cause = cause if summary.finished else "the run is unfinished"
+            print(f"feint: --fail-under {fail_under:g} is not met: {cause}", file=sys.stderr)
             raise Exit(UNDER_THRESHOLD)
 
 

@@ -45,6 +45,8 @@ def find_columns(table: Table, task: Task, text: Sequence[str], label: str | Non
         return column_key(name)
 
     label_key = None if label in (None, NO_LABEL) else named("--label", str(label))
+    if label_key and (label_key in map(column_key, text) or (not text and label_key == "text")):
+        raise InputError(f"--label {label!r} is the text column; name the column of labels ({available})")
     fields = {name: named("--text", name) for name in text}
     if not fields:
         layouts = [names for names in task.layouts if set(names) <= set(table.columns) - {label_key}]

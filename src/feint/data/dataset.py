@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from feint.tasks.classification import class_key
 from feint.text.sample import Sample
 
 MAX_CLASSES = 50_000
-EXAMPLES = 128
+EXAMPLES, CLASSES_WITH_EXAMPLES = 32, 100
 
 
 class SeenLabel(NamedTuple):
@@ -39,16 +40,19 @@ class Dataset:
         """The classes in the data, by key."""
         self.examples: list[Sample] = []
         """Rows drawn from the whole of it, in random order, on which a victim is probed."""
+        self.examples_by_class: dict[str, list[Sample]] = {}
+        counts = Counter[str]()
         digest, rng = hashlib.sha256(), random.Random(0)
         for line, sample in self._read(None):
             self.size += 1
             label_key = sample.label
             if self.task.has_classes and self.columns.label:
                 label_key = self._note_label(sample, line)
+                counts[label_key] += 1
+                if label_key in self.examples_by_class or len(self.examples_by_class) < CLASSES_WITH_EXAMPLES:
+                    _draw(self.examples_by_class.setdefault(label_key, []), sample, rng.randrange(counts[label_key]))
             digest.update(json.dumps([sample.texts, label_key]).encode())
-            if (slot := rng.randrange(self.size)) < EXAMPLES:
-                self.examples.insert(slot, sample)
-                del self.examples[EXAMPLES:]
+            _draw(self.examples, sample, rng.randrange(self.size))
         if not self.size:
             raise InputError(f"{self.table.name} has no rows under its header; add some")
         self.fingerprint = digest.hexdigest()
@@ -73,9 +77,8 @@ class Dataset:
             return Sample(row, fields)
         cell = _plain(cells.get(self.columns.label))
         if cell is None or (isinstance(cell, str) and not cell.strip()):
-            raise ValueError(
-                f"it has no label for {list(fields.values())[-1][:30]!r}; fill it in, remove the row, or ignore all labels with --label none"
-            )
+            start = list(fields.values())[-1][:30]
+            raise ValueError(f"it has no label for {start!r}; fill it in, remove the row, or pass --label none")
         return Sample(row, fields, self.task.read_label(cell, fields))
 
     def _text(self, key: str, cell: Any) -> str:
@@ -102,6 +105,13 @@ class Dataset:
 
     def _place(self, row: int, line: int | None) -> str:
         return f"{self.table.name}, row {row}" + (f" (line {line})" if line else "")
+
+
+def _draw(examples: list[Sample], sample: Sample, slot: int) -> None:
+    """Keeps the start of a shuffle of all samples so far, given the newest one's random place in it."""
+    if slot < EXAMPLES:
+        examples.insert(slot, sample)
+        del examples[EXAMPLES:]
 
 
 def _plain(cell: Any) -> Any:

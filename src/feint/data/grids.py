@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -38,7 +38,7 @@ def read_delimited(name: str, open_text: Callable[[], TextIO], known: Collection
     header = next((cells for at, cells in rows(delimiter=delimiter) if at == line), [])
     spaced = any(cell.startswith(" ") for cell in header[1:])
     quoted = partial(rows, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    if delimiter == "\t" and not _parses(quoted):
+    if delimiter == "\t" and not _quotes_pair_up(quoted):
         # Spreadsheets quote their tab-separated files. Most data sets don't, and hold bare quotes.
         return _table(name, partial(rows, delimiter="\t", quoting=csv.QUOTE_NONE), known)
     return _table(name, quoted, known)
@@ -60,9 +60,10 @@ def read_workbook(path: Path, known: Collection[str]) -> Table:
     return tables[0]
 
 
-def _parses(rows: Rows) -> bool:
+def _quotes_pair_up(rows: Rows) -> bool:
+    """Two stray quotes can pair up too, but then the cell between them holds whole rows."""
     try:
-        return all(True for _ in rows())
+        return not any("\t" in cell and "\n" in cell for _, cells in rows() for cell in cells)
     except InputError as error:
         if isinstance(error.__cause__, csv.Error):
             return False
@@ -74,19 +75,29 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _header(rows: Rows, known: Collection[str]) -> tuple[int, int, Sequence[Any]]:
-    """The first of the top rows with the most known names: their number, its line and its cells."""
+    """How many known names the header has, its line and its cells.
+
+    A row of data may hold a word such as "comment", so under a row as wide as itself it takes two known names.
+    """
     top = []
     with suppress(InputError):  # A fault further down is reported when the rows are read.
         for line, cells in islice(rows(), HEADER_WITHIN):
-            if not all(map(_is_blank, cells)):
-                top.append((len({column_key(cell) for cell in cells} & set(known)), line, cells))
-    return max(top, key=lambda row: row[0], default=(0, 0, []))
+            if filled := sum(not _is_blank(cell) for cell in cells):
+                top.append((filled, (len({column_key(cell) for cell in cells} & set(known)), line, cells)))
+    if top and top[-1][0] > 1 and any(header[0] and filled > 1 for filled, header in top):
+        top = list(dropwhile(lambda row: row[0] == 1 and not _is_blank(row[1][2][0]), top))  # Titles
+    widest = 0
+    for filled, header in top:
+        if header[0] >= (1 if filled > widest else 2):
+            return header
+        widest = max(widest, filled)
+    return (0, *top[0][1][1:]) if top else (0, 0, [])
 
 
 def _table(name: str, rows: Rows, known: Collection[str]) -> Table:
     _, header_line, header = _header(rows, known)
     if not header_line:
-        _parses(rows)
+        next(rows(), None)  # Raises whatever kept the header from being read.
     keys = [column_key(cell) for cell in header]
     for key in keys:
         if key in known and keys.count(key) > 1:

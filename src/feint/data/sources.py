@@ -1,6 +1,5 @@
 """Anything that a user gives as DATA, opened as a table."""
 
-import codecs
 import gzip
 import io
 import json
@@ -75,7 +74,7 @@ def _open_file(path: Path, known: Collection[str], encoding: str | None) -> Tabl
             raise InputError(f"{name[:200]} is not a file; check the path")
     if encoding:
         try:
-            codecs.lookup(encoding)
+            "".encode(encoding)
         except LookupError:
             raise InputError(f"--encoding {encoding!r} is unknown; try utf-8, utf-16 or cp1252") from None
     ending = Path(path.name.lower().removesuffix(".gz")).suffix

@@ -22,7 +22,7 @@ from feint.search.base import Row, Search
 from feint.tasks.base import Task
 from feint.text.edits import Change, render
 from feint.text.protected import Protection, matches
-from feint.text.sample import Sample, Texts
+from feint.text.sample import Sample, Span, Texts
 from feint.text.words import WORD
 from feint.threats.space import Scope, Space
 from feint.threats.threat import Threat
@@ -82,7 +82,7 @@ class Attempt:
         plan, result = self._plan, self._result
         first = yield from self._ledger.first_look()
         self._seen = dict(zip(self._sample.fields, plan.victim.window(self._sample.texts), strict=True))
-        result.truncated = any(self._seen[name] < len(text) for name, text in self._sample.fields.items())
+        result.truncated = any(self._seen[name] != (0, len(text)) for name, text in self._sample.fields.items())
         result.prediction, result.scores = first.decision, self._class_scores(first)
         result.confidence = round(math.exp(max(first.scores)), 4) if len(first.scores) > 1 else None
         if result.label is None:
@@ -126,10 +126,11 @@ class Attempt:
 
     def _scope(self) -> Scope:
         plan, sample = self._plan, replace(self._sample, label=self._result.label)
-        window = {name: self._seen[name] for name in plan.editable or sample.fields}
+        window = {name: self._seen[name][1] for name in plan.editable or sample.fields}
         # Seeded by its text, a row has the same result wherever it stands in the data.
         rng = np.random.default_rng([plan.seed, zlib.crc32(ascii(sample.texts).encode())])
         spans = [*plan.task.protected(sample), *matches(sample.fields, plan.threat.protect)]
+        spans += [Span(name, 0, start) for name, (start, _) in self._seen.items()]
         return Scope(sample, window, Protection(sample.fields, spans), rng)
 
     def _drive(self, steps: Steps[T]) -> Calls[T]:

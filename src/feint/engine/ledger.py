@@ -1,11 +1,10 @@
 """One row's dealings with the victim: its cache, its counts and its budget."""
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-from feint.engine.probes import Profile
+from feint.engine.probes import NOISE, Profile
 from feint.engine.scheduler import Calls, Clock
+from feint.engine.votes import DECIDING_VOTES, SEARCH_VOTES, VOTES_TO_CONFIRM, majority
 from feint.protocol.outputs import Output, Reading, Scores, Slopes
 from feint.protocol.requests import CALL_SIZE, Call
 from feint.protocol.results import Reason
@@ -14,12 +13,6 @@ from feint.tasks.base import Goal
 from feint.text.edits import Change, render
 from feint.text.sample import Sample
 
-SEARCH_VOTES = 5
-DECIDING_VOTES = 25
-VOTES_TO_CONFIRM = 18
-"""Of the deciding votes. A text that fools the victim half the time gets so many in 2 trials of 100."""
-VOTING_BUDGET = 2 * DECIDING_VOTES + SEARCH_VOTES
-"""The least that lets a row be judged, searched and confirmed by vote."""
 NO_BUDGET = 2**62
 _CALL_CHARACTERS = 50_000
 
@@ -41,8 +34,8 @@ class Ledger:
     ) -> None:
         self._sample, self._victim, self._profile = sample, victim, profile
         self._budget, self._clock, self._time_limit = budget or NO_BUDGET, clock, time_limit
-        voting = profile.random and self._budget >= VOTING_BUDGET
-        self._search_votes, self._deciding_votes = (SEARCH_VOTES, DECIDING_VOTES) if voting else (1, 1)
+        self._search_votes = SEARCH_VOTES if profile.often_random else 1
+        self._deciding_votes = DECIDING_VOTES if profile.random else 1
         length = sum(map(len, sample.texts)) + 1
         self._call_size = max(1, min(CALL_SIZE, _CALL_CHARACTERS // length) // self._search_votes)
         self.queries = self.screened = self.gradients = 0
@@ -52,7 +45,7 @@ class Ledger:
 
     def first_look(self) -> Calls[Output]:
         outputs = yield from self._send(self._victim.predict, [()], self._deciding_votes)
-        return _majority(outputs)
+        return majority(outputs)
 
     def aim(self, goal: Goal, first: Output, *, scores: bool) -> Reading:
         """Fix the goal, and whether the search is told more than labels."""
@@ -102,13 +95,13 @@ class Ledger:
     def confirm(self, change: Change) -> Calls[Output | None]:
         """Ask the user's own model afresh. Gives its output if the goal is reached."""
         outputs = yield from self._send(self._victim.predict, [change], self._deciding_votes)
-        reading, earlier = self._read(_majority(outputs)), self.readings.get(change)
-        if change in self.exact and earlier and earlier.margin - reading.margin < -0.1 and reading.margin > 0:
+        reading, earlier = self._read(majority(outputs)), self.readings.get(change)
+        if change in self.exact and earlier and reading.margin > max(0, earlier.margin + NOISE):
             self._profile.caught_at_random()
         self.readings[change] = reading
         self.exact.add(change)
         reached = [output for output in outputs if self._goal.wanted(output.decision)]
-        return _majority(reached) if len(reached) >= min(VOTES_TO_CONFIRM, len(outputs)) else None
+        return majority(reached) if len(reached) >= min(VOTES_TO_CONFIRM, len(outputs)) else None
 
     @property
     def _left(self) -> int:
@@ -144,8 +137,3 @@ class Ledger:
         for _ in range(votes):
             rounds.append((yield Call(predict, texts)))
         return [output for ballot in zip(*rounds, strict=True) for output in ballot]
-
-
-def _majority(outputs: Sequence[Output]) -> Output:
-    decisions: list[Any] = [output.decision for output in outputs]
-    return outputs[decisions.index(Counter(decisions).most_common(1)[0][0])]

@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 from feint.engine.scheduler import Calls, Job, Scheduler
+from feint.engine.votes import DECIDING_VOTES, majority
 from feint.protocol.errors import ModelError
 from feint.protocol.outputs import SATURATED, Output
 from feint.protocol.requests import Call
@@ -17,7 +19,7 @@ FIRST_TEXTS, FIRST_CHARACTERS = 8, 1500
 REPEATS = 24
 """A victim that misanswers one call in five passes so many unnoticed once in 200 runs."""
 WORST_COPY_ERROR = 0.5
-_ROUNDING, _NOISE = 1e-3, 0.1
+_ROUNDING, NOISE = 1e-3, 0.1
 """Differences of log-probability between repeats: one that rules out proofs, and one that calls for votes."""
 
 
@@ -26,6 +28,9 @@ class Profile:
     steady: bool = True
     """It repeats its answers exactly, so that scoring a whole space proves something."""
     random: bool = False
+    """Its decisions are taken by vote."""
+    often_random: bool = False
+    """So often that the search, too, needs votes."""
     saturated: bool = False
     screen: Predict | None = None
     error: float = 0.0
@@ -39,8 +44,7 @@ class Prober:
     """A text on which the victim raises is passed over here, and gets its own result in the run."""
 
     def __init__(self, victim: Victim, task: Task, examples: Sequence[Sample], scheduler: Scheduler) -> None:
-        self._victim, self._task, self._scheduler = victim, task, scheduler
-        self.queries = 0
+        self.victim, self._task, self._scheduler = victim, task, scheduler
         self._failure = ""
         self._asked: dict[Texts, Output] = {}
         self.profile = Profile()
@@ -64,12 +68,18 @@ class Prober:
     def ask(self, batch: Sequence[Texts]) -> dict[Texts, Output]:
         """The outputs of the texts that the victim, or its fast copy, can answer."""
         unseen = [texts for texts in batch if texts not in self._asked and texts not in self.answers]
-        self._asked |= self.answers | self._ask(self.profile.screen or self._victim.predict, unseen)
+        self._asked |= self.answers | self._ask(self.profile.screen or self.victim.predict, unseen)
         return {texts: self._asked[texts] for texts in batch if texts in self._asked}
+
+    def decisions(self, batch: Sequence[Texts]) -> dict[Texts, Any]:
+        """As `ask`, by vote if the victim answers at random."""
+        if not self.profile.random:
+            return {texts: output.decision for texts, output in self.ask(batch).items()}
+        rounds = [self._ask(self.victim.predict, batch) for _ in range(DECIDING_VOTES)]
+        return {texts: majority([seen[texts] for seen in rounds if texts in seen]).decision for texts in rounds[0]}
 
     def _ask(self, predict: Predict, batch: Sequence[Texts]) -> dict[Texts, Output]:
         def one(texts: Texts) -> Calls[tuple[Texts, Output | None]]:
-            self.queries += 1
             try:
                 return texts, (yield Call(predict, [texts]))[0]
             except ModelError as error:
@@ -80,17 +90,18 @@ class Prober:
         return {texts: output for texts, output in answered if output is not None}
 
     def _check_repeats(self, pieces: Sequence[Texts]) -> None:
-        first = self.answers | self._ask(self._victim.predict, pieces)
+        first = self.answers | self._ask(self.victim.predict, pieces)
         known, drift = list(first), 0.0
         for turn in range(REPEATS):
-            again = self._ask(self._victim.predict, [known[turn % len(known)], known[-1 - turn % len(known)]])
+            again = self._ask(self.victim.predict, [known[turn % len(known)], known[-1 - turn % len(known)]])
             drift = max([drift, *(_distance(first[texts], output) for texts, output in again.items())])
-            if drift > _NOISE:
+            if drift > NOISE:
                 break
-        self.profile.steady, self.profile.random = drift <= _ROUNDING, drift > _NOISE
+        self.profile.steady = drift <= _ROUNDING
+        self.profile.random = self.profile.often_random = drift > NOISE
 
     def _check_copy(self, screen: Predict, pieces: Sequence[Texts]) -> None:
-        own = self.answers | self._ask(self._victim.predict, pieces)
+        own = self.answers | self._ask(self.victim.predict, pieces)
         copied, error = self._ask(screen, list(own)), 0.0
         for texts, output in own.items():
             goal = self._task.goal(self._task.as_label(output.decision))

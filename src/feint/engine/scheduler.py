@@ -1,13 +1,13 @@
 """Keeps many rows in flight, and merges their calls into batches."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from feint.protocol.errors import ModelError, one_line
+from feint.protocol.errors import InputError, ModelError, one_line
 from feint.protocol.requests import Call
 
 T = TypeVar("T")
@@ -44,9 +44,9 @@ class Scheduler:
     """Its order of work depends on the jobs alone, never on a timing, so that runs repeat."""
 
     def __init__(self, batch_size: int | None = None) -> None:
-        self.seconds: Counter[Function] = Counter()
-        self.repeated: Counter[Function] = Counter()
-        """Items sent again, after a batch that held them raised."""
+        self.seconds: dict[Function, float] = defaultdict(float)
+        self.sent: Counter[Function] = Counter()
+        """Items, those of batches that raised included."""
         self._batch_size = batch_size or MAX_BATCH
         self._shrunk: dict[Function, int] = {}
 
@@ -79,7 +79,7 @@ class Scheduler:
                 started = time.perf_counter()
                 answers = self._answer(function, [call for _, call in group])
                 spent = time.perf_counter() - started
-                self.seconds[function] += spent  # type: ignore[assignment]
+                self.seconds[function] += spent
                 loads = [len(call.items) * (job.size + 1) for job, call in group]
                 unit = spent / max(sum(loads), 1)
                 for (job, _), load, answer in zip(group, loads, answers, strict=True):
@@ -107,17 +107,17 @@ class Scheduler:
         answers: list[Any] = []
         while len(answers) < len(items):
             batch = items[len(answers) : len(answers) + self._shrunk.get(function, self._batch_size)]
+            self.sent[function] += len(batch)
             try:
                 answers += function(batch)
+            except InputError:
+                raise
             except (Exception, SystemExit) as error:
                 if len(batch) > 1 and (isinstance(error, MemoryError) or "out of memory" in str(error).lower()):
                     self._shrunk[function] = len(batch) // 2
-                    self.repeated[function] += len(batch)
                     continue
                 if len(calls) == 1:
-                    self.repeated[function] += len(answers) + len(batch) - len(items)
                     return [ModelError(one_line(error))]
-                self.repeated[function] += len(answers) + len(batch)
                 half = len(calls) // 2
                 return self._answer(function, calls[:half]) + self._answer(function, calls[half:])
         flat = iter(answers)

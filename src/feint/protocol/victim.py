@@ -48,6 +48,6 @@ class Victim(ABC):
     def gradient(self, queries: Sequence[GradientQuery]) -> Sequence[Slopes]:
         raise NotImplementedError
 
-    def window(self, texts: Texts) -> tuple[int, ...]:
-        """How many characters of each field the model reads."""
-        return tuple(map(len, texts))
+    def window(self, texts: Texts) -> list[tuple[int, int]]:
+        """The start and end of what the model reads of each field."""
+        return [(0, len(text)) for text in texts]

@@ -28,8 +28,11 @@ def write_csv(run: Run, path: str | os.PathLike[str]) -> None:
         sorted({m for f in run.summary.threats.values() for m in f.measures}.union(run.record.settings["measures"])),
     )
     sides = [side + f"_{name}" * (len(fields) > 1) for side in ("original", "adversarial") for name in fields]
+    path = Path(path)
+    if path.is_dir() or (run.folder and path.resolve().parent == run.folder.resolve() and path.suffix != ".csv"):
+        raise InputError(f"--csv {path} is a folder or a file of the run; name a .csv file")
     try:
-        with replacing(Path(path)) as file:
+        with replacing(path) as file:
             # Without the byte-order mark, Excel reads UTF-8 as the local code page.
             text = io.TextIOWrapper(file, "utf-8-sig", errors="backslashreplace", newline="")
             writer = csv.writer(text)

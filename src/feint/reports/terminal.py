@@ -65,7 +65,9 @@ def print_report(run: Run, console: Console) -> None:
         console.print(_example(result, plain=console.color_system is None or console.no_color))
     console.print(Text(wording.verdict(summary), style="bold"))
     if 1 < len(summary.classes) <= 12:
-        console.print(Text(visible("Classes: " + ", ".join(f"{n} {name}" for name, n in summary.classes.items()))))
+        console.print(
+            Text(visible("Rows by class: " + ", ".join(f"{name}: {n}" for name, n in summary.classes.items())))
+        )
     console.print(Text(f"Took {amount(summary.seconds)} s, {amount(summary.victim_seconds)} s of it in the model."))
     for caveat in wording.caveats(summary):
         console.print(Text(caveat, style="yellow"))

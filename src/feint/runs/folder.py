@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from feint.protocol.errors import InputError, listing, one_line
-from feint.protocol.results import Result, Status
+from feint.protocol.results import Result
 from feint.runs.record import FORMAT, Record
 
 
@@ -117,20 +117,9 @@ class RunFolder:
         with replacing(self.results_file) as file:
             file.writelines(json_bytes(result.to_dict()) for result in revise(self.results(threats)))
 
-    def reopen(self, threats: list[str]) -> set[tuple[int, str]]:
-        """Make a stored run ready to go on, and give the rows and threats that are done. Errors are tried again."""
-        done: set[tuple[int, str]] = set()
-
-        def keep(results: Iterator[Result]) -> Iterator[Result]:
-            for result in results:
-                if result.status is not Status.ERROR:
-                    done.add((result.row, result.threat))
-                    yield result
-
-        self.rewrite(threats, keep)
+    def remove_reports(self) -> None:
         self.summary_file.unlink(missing_ok=True)
         self.report_file.unlink(missing_ok=True)
-        return done
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:
@@ -139,4 +128,6 @@ def _parse(line: bytes) -> dict[str, Any] | None:
         stored = json.loads(line)
     except ValueError:
         return None
-    return stored if isinstance(stored, dict) and {"row", "threat", "status"} <= set(stored) else None
+    return (
+        stored if isinstance(stored, dict) and {"row", "threat", "status", "original", "edits"} <= set(stored) else None
+    )

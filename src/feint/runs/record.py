@@ -20,6 +20,7 @@ class Spent(BaseModel):
 class ModelRecord(BaseModel):
     name: str
     fingerprint: str
+    """Of its weights or source. Empty for a Python object, which is known by its stored answers alone."""
     classes: list[Any]
     access: str
     """What the search was given."""

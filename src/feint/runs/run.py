@@ -6,6 +6,7 @@ from pathlib import Path
 
 from feint.protocol.results import Result
 from feint.runs.folder import RunFolder
+from feint.runs.memory import Memory
 from feint.runs.record import Record
 from feint.runs.summary import Summary, summarise
 
@@ -13,7 +14,7 @@ from feint.runs.summary import Summary, summarise
 class Run:
     """Iterating over it streams the results from its folder. `results` holds them all in memory."""
 
-    def __init__(self, record: Record, source: RunFolder | list[Result]) -> None:
+    def __init__(self, record: Record, source: RunFolder | Memory) -> None:
         self.record, self._source = record, source
 
     @property
@@ -30,7 +31,7 @@ class Run:
         return summarise(self.record, self)
 
     def __iter__(self) -> Iterator[Result]:
-        return self._source.results(self.record.threats) if isinstance(self._source, RunFolder) else iter(self._source)
+        return self._source.results(self.record.threats)
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self.summary.counts.items() if count)

@@ -129,8 +129,9 @@ class _Tally:
         standing = sum(counts[status] for status in _STANDING)
         open_rows = rows - sums[Reason.ALREADY_TARGET]
         untried = counts[Status.UNTESTED] - sums[Reason.ALREADY_TARGET] + counts[Status.ERROR] + sums["inconclusive"]
-        nothing_tried = untried == open_rows - counts[Status.WRONG] and counts[Status.WRONG] < rows
-        too_little = not rows or untried > open_rows / 2 or nothing_tried
+        rightly_judged = open_rows - counts[Status.WRONG]
+        all_wrong = counts[Status.WRONG] == rows > 0
+        too_little = untried > open_rows / 2 or (untried >= 0.75 * rightly_judged and not all_wrong)
         kept = self._measures.get("keeps_meaning", ())
         all_judged = len(kept) == fooled and (fooled or self._judges_meaning)
         return Figures(

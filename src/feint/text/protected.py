@@ -7,7 +7,7 @@ import regex
 from feint.text.sample import Span
 
 NUMBER = r"\b\w*\d\w*+"
-URL = r"(?i)\b(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]++@[\w.-]+|\b[\w-]{1,63}+\.(?:com|org|net|io)\b\S*"
+URL = r"(?i)\b(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]++@[\w.-]+|\b[\w-]{1,63}+\.(?:(?:com|org|net|io|edu|gov)\b|[a-z]{2,6}/)\S*"
 PLACEHOLDER = r"\{[^{}\n]{0,200}\}|</?[A-Za-z][^<>\n]{0,200}>|&\w{2,8};|(?<!\w)@\w+"
 
 

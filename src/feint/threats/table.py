@@ -70,7 +70,7 @@ def _plain(phrase: str) -> str:
 def table_threat(table: Mapping[str, Sequence[str]], max_rate: float, name: str) -> Threat:
     if not isinstance(table, Mapping) or not table:
         raise InputError(f'the threat {name!r} lists no words; give an object such as {{"good": ["fine"]}}')
-    if not 0 < max_rate <= 1:
+    if not isinstance(max_rate, int | float) or not 0 < max_rate <= 1:
         raise InputError(f"max_rate is {max_rate}; give a share above 0 and at most 1")
     cleaned: dict[str, list[str]] = {}
     for word, substitutes in table.items():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from feint.protocol import access
-from feint.protocol.errors import ModelError
+from feint.protocol.errors import InputError, ModelError
 from feint.protocol.outputs import Floats, Output, decided
 from feint.protocol.victim import Victim
 from feint.text.sample import Texts
@@ -56,7 +56,7 @@ class FunctionVictim(Victim):
             answers = [{item["label"]: item["score"] for item in row} if len(row) > 1 else row[0] for row in answers]
             first = answers[0]
         if isinstance(first, Mapping):
-            key = next((key for key in ("label", "answer") if key in first), None)
+            key = next((key for key in ("label", "answer") if not isinstance(first.get(key, 0.0), float)), None)
             if key:
                 return self._labels([row[key] for row in answers])
             names = self.classes or tuple(sorted(first, key=str))
@@ -83,6 +83,11 @@ class FunctionVictim(Victim):
             raise ModelError("it returned a score that is not a finite number")
         in_range = bool(((values >= 0) & (values <= 1)).all())
         if self._probabilities is None:
+            if values.ndim == 1 and not in_range and ((values >= 0).all() or (values % 1 == 0).all()):
+                raise InputError(
+                    f"the model returns one float a text, such as {values.max():g}, which could be a label, a logit or "
+                    "a percentage; return integers for labels, or a score for each class"
+                )
             self._probabilities = in_range and (values.ndim == 1 or np.allclose(values.sum(1), 1, atol=0.05))
         if values.ndim == 1:
             if self._probabilities and not in_range:

@@ -1,6 +1,7 @@
 """Hugging Face classifiers and extractive readers."""
 
 import hashlib
+import json
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -86,21 +87,23 @@ class HuggingFaceVictim(Victim):
 
         return in_batches(run, self._runner.batches(tokens))
 
-    def window(self, texts: Texts) -> tuple[int, ...]:
-        limit = self._runner.max_length
-        encoded = self._runner.encode([texts])
+    def window(self, texts: Texts) -> list[tuple[int, int]]:
+        limit, encoded = self._runner.max_length, self._runner.encode([texts])
         if limit is None or len(encoded["input_ids"][0]) < limit or not self._runner.tokenizer.is_fast:
             return super().window(texts)
-        if self._runner.tokenizer.truncation_side != "right":
-            return super().window(texts)
-        encoding, ends = encoded.encodings[0], [0] * len(texts)
-        for field, (_, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True):
-            if field is not None:
-                ends[field] = end
-        return tuple(end if text[end:].strip() else len(text) for text, end in zip(texts, ends, strict=True))
+        encoding, stretches = encoded.encodings[0], []
+        for index, text in enumerate(texts):
+            read = [span for span, field in zip(encoding.offsets, encoding.sequence_ids, strict=True) if field == index]
+            start, end = (read[0][0], read[-1][1]) if read else (0, 0)
+            stretches.append((start if text[:start].strip() else 0, end if text[end:].strip() else len(text)))
+        return stretches
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
+        runner, tokenizer = self._runner, self._runner.tokenizer
+        config = {k: v for k, v in runner.model.config.to_dict().items() if k[0] != "_" and k != "transformers_version"}
+        reading = (tokenizer.get_vocab(), tokenizer.tokenize("Tokens: CAFÉ's  1,000 漢字"))
+        settings = [config, *reading, runner.max_length, tokenizer.truncation_side]
+        digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
         for weights in self._runner.model.parameters():
             digest.update(weights.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
         return digest.hexdigest()

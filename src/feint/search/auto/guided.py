@@ -11,7 +11,7 @@ from feint.protocol.requests import Steps, claim, score
 from feint.search.auto.options import Members, Options
 from feint.search.auto.prior import Prior
 from feint.search.auto.proposals import Proposal, Proposer
-from feint.search.auto.surrogate import CAPACITY, FLIP, Surrogate
+from feint.search.auto.surrogate import CAPACITY, FLIP, LARGEST_SET, Surrogate
 from feint.search.base import Row
 
 _LIKELY, _CONFIDENT, _HOPELESS = -1.0, 0.3, -3.5
@@ -31,7 +31,7 @@ class GuidedSearch:
         """Of each set tried. One that a constraint turned down has infinity."""
         self._propose = Proposer(options, self._surrogate, self.margins)
         self._length = max(len(row.space.scope.words), 1)
-        self._words = len(np.unique(options.word))
+        self._words = min(len(np.unique(options.word)), LARGEST_SET)
         self._limit = min(row.space.limit, self._words)
         self._vastness = math.log(options.offered / 100)
         self._boldness = 2.5 + 0.2 * max(self._vastness, 0)

@@ -13,6 +13,8 @@ FLIP = -1.0
 """The summed effect that reaches the goal."""
 CAPACITY = 640
 """The most queries that it learns from. Each one makes every later step dearer."""
+LARGEST_SET = 160
+"""The most edits in one query, whose cost grows with them. The wider search has no such limit."""
 _SATURATED_START = 8.0
 _UNKNOWN_START = (0.3, 0.6)
 """The mean and variance of how much further off the boundary is than usual, where no score tells."""
@@ -50,7 +52,7 @@ class Surrogate:
             factors = self._factors[known : self.seen]
             column = column - factors[:, member] @ factors
         self._columns[member] = self.seen, column
-        if len(self._columns) > 128:
+        if len(self._columns) > 2 * LARGEST_SET:
             del self._columns[next(iter(self._columns))]
         return column
 
