@@ -6,6 +6,7 @@ Rows are shuffled once and cut in two. Designs are tuned on the `tune` half and 
 import gzip
 import json
 import random
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -50,10 +51,28 @@ def restaurant_sentences(aspects: list[dict]) -> list[dict]:
     return [{"text": text, "label": max(found) // 2} for text, found in polarities.items() if found in ({0}, {2})]
 
 
+def unseen_sentences(data: Path) -> list[dict]:
+    """Sentences of MR, from which SST-2 was cut, that are in neither its training nor its validation split."""
+
+    def letters(row):
+        return re.sub("[^a-z]", "", row["text"].lower())
+
+    known = [letters(row) for split in ("train", "validation") for row in read(data, f"sst2/{split}")]
+    # The training split holds phrases, so any shared stretch of 24 letters rules a sentence out.
+    starts = {text[:24] for text in known if len(text) >= 24}
+    rows = [row for split in ("test", "validation", "train") for row in read(data, f"mr/{split}")]
+    texts = ((row, letters(row)) for row in rows if row["text"].isascii())
+    return [
+        row for row, text in texts if len(text) >= 24 and not any(text[i : i + 24] in starts for i in range(len(text)))
+    ]
+
+
 @cache
 def case(name: str, data: Path, split: str) -> Case:
     if name == "sst2":
         return Case(SENTIMENT_MODEL, half(read(data, "sst2/validation"), split))
+    if name == "mr":  # SST-2's validation split alone yields too few findings to judge 100.
+        return Case(SENTIMENT_MODEL, half(unseen_sentences(data), split))
     if name == "restaurants":
         return Case(SENTIMENT_MODEL, half(restaurant_sentences(read(data, "semeval14_absa/restaurant_test")), split))
     if name == "ag":

@@ -40,7 +40,12 @@ SETTINGS = {
         "Word swaps",
         "pwws",
         SHORT,
-        (*map(Entry, WORD_RIVALS), Entry("beam", "1,000 queries", {"budget": 1000}), BY_SCORES, Entry("auto")),
+        (
+            *map(Entry, WORD_RIVALS),
+            BY_SCORES,
+            Entry("auto", "scores, 1,000 queries", {"access": "score", "budget": 1000}),
+            Entry("auto"),
+        ),
     ),
     "quick": Setting(
         "Word swaps within 25 queries",

@@ -93,7 +93,7 @@ def main() -> None:
     rows, sheet, score = map(steps.add_parser, ("rows", "sheet", "score"))
     for step in (rows, sheet):
         step.add_argument("data", type=Path)
-        step.add_argument("--case", choices=("sst2", "restaurants", "imdb"), default="sst2")
+        step.add_argument("--case", choices=("sst2", "mr", "restaurants", "imdb"), default="sst2")
         step.add_argument("--split", choices=("tune", "test"), default="test")
         step.add_argument("--rows", type=int, help="the first rows only")
     sheet.add_argument("folder", type=Path)
