@@ -192,3 +192,8 @@ def test_noise_that_the_probes_miss_gives_no_finding_and_no_proof(method, seed):
     assert run.summary.counts["resisted"] == 150
     assert "answers at random" in run.summary.notes[0]
     assert total_queries(run) == len(seen)
+
+
+def test_constraints_that_leave_nothing_to_try_prove_nothing():
+    run = feint.attack(Keywords(), REVIEWS, "exhaustive", TABLE, require="levenshtein<1")
+    assert (run.summary.counts["proved"], run.summary.robust_accuracy) == (0, None)

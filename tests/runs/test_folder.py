@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from toys import REVIEWS, TABLE, Keywords
@@ -95,3 +97,15 @@ def test_the_same_weights_with_another_window_are_another_model(tiny_bert, tmp_p
 def test_an_export_does_not_overwrite_the_run(tmp_path):
     with pytest.raises(feint.InputError, match="a file of the run"):
         feint.report(attack(tmp_path), csv=tmp_path / "results.jsonl")
+
+
+@pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+def test_a_folder_of_every_released_format_opens_whole(stored, tmp_path):
+    """These folders were written by releases. Never regenerate them."""
+    run = feint.report(shutil.copytree(stored, tmp_path / "run"))
+    for result, line in zip(run.results, (stored / "results.jsonl").read_text().splitlines(), strict=True):
+        assert json.loads(line).items() <= result.to_dict().items()
+    summary = json.loads((tmp_path / "run/summary.json").read_text())
+    assert all(
+        summary[key] == json.loads((stored / "summary.json").read_text())[key] for key in ("counts", "robust_accuracy")
+    )

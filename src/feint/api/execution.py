@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterator
 
 from feint.api.preparation import Preparation
+from feint.api.recording import new_record, notes
 from feint.api.resuming import check_same_model
 from feint.protocol.results import Result, Status
 from feint.reports.html import write_html
@@ -19,12 +20,12 @@ _RESTS_ON_ONE_ANSWER = (Status.FOOLED, Status.PROVED, Status.WRONG)
 
 def execute(prepared: Preparation) -> Run:
     if prepared.options.out is None:
-        record, memory = prepared.record(), Memory()
+        record, memory = new_record(prepared), Memory()
         _Execution(prepared, record, memory).run()
         return Run(record, memory)
     folder = RunFolder(prepared.options.out)
     with folder.locked():
-        record = folder.begin(prepared.record())
+        record = folder.begin(new_record(prepared))
         check_same_model(prepared.prober, folder, record)
         folder.remove_reports()
         _Execution(prepared, record, folder).run()
@@ -80,7 +81,7 @@ class _Execution:
 
         self._store.rewrite(record.threats, keep)
         if newly_random:
-            record.model.random, record.notes = True, self._prepared.notes()
+            record.model.random, record.notes = True, list(notes(self._prepared))
         self._save()
         self._prepared.check_budget()
         return done

@@ -194,7 +194,7 @@ class Attempt:
 
     def _prove(self) -> Calls[bool]:
         ledger, everything = self._ledger, self._space.changes()
-        if not self._can_prove or self._result.status is not Status.RESISTED:
+        if not self._can_prove or self._result.status is not Status.RESISTED or not self._tried_any():
             return False
         while chunk := list(islice(everything, CALL_SIZE)):
             unsettled = [
@@ -212,10 +212,13 @@ class Attempt:
         flips = [(len(c), r.margin, c) for c, r in readings.items() if r.margin < 0 and c not in self._claims]
         return (change for *_, change in sorted(flips) if self._space.holds(change))
 
+    def _tried_any(self) -> bool:
+        return any(map(self._space.holds, self._ledger.readings))
+
     def _learned_nothing(self) -> bool:
         """Whether no allowed change was scored, or the search steered by scores that were stuck at 0 and 1."""
         readings = self._ledger.readings
-        if not any(map(self._space.holds, readings)):
+        if not self._tried_any():
             return True
         steered = self._plan.profile.saturated and Capability.SCORES in self._plan.search.needs
         stuck = steered and all(reading.confidence in (0.0, 1.0) or reading.margin < 0 for reading in readings.values())

@@ -1,0 +1,73 @@
+"""What is written down of a prepared run."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from feint.api.preparation import Preparation
+from feint.assembly.parameters import describe
+from feint.engine.votes import DECIDING_VOTES
+from feint.protocol.access import level
+from feint.protocol.errors import listing
+from feint.runs.record import DataRecord, ModelRecord, Record
+
+_LIBRARIES = ("feint", "torch", "transformers", "scikit-learn", "numpy", "textblob", "lemminflect")
+
+
+def new_record(prepared: Preparation) -> Record:
+    plan, dataset, profile = prepared.plans[0], prepared.dataset, prepared.prober.profile
+    rows = min(prepared.options.n or dataset.size, dataset.size)
+    mapping = prepared.labels.mapping if prepared.labels else {}
+    return Record(
+        settings={
+            "method": prepared.recipe.name,
+            "search": describe(plan.search),
+            "threats": [describe(plan.threat) for plan in prepared.plans],
+            "measures": prepared.columns.names,
+            "instruments": describe(prepared.columns.instruments) if prepared.columns.names else None,
+            "task": plan.task.name,
+            "n": rows,
+            "access": level(plan.access),
+            "edit": plan.editable and list(plan.editable),
+            "labels": dict(sorted(mapping.items())),
+            **{name: getattr(plan, name) for name in ("seed", "budget", "time_limit", "target")},
+        },
+        model=ModelRecord(
+            name=prepared.victim.name,
+            fingerprint=prepared.victim.fingerprint(),
+            classes=list(prepared.victim.classes or ()),
+            access=level(plan.access),
+            random=profile.random,
+            saturated=profile.saturated,
+            copy_error=profile.error if profile.screen else None,
+        ),
+        data=DataRecord(
+            name=dataset.table.name,
+            fingerprint=dataset.fingerprint,
+            rows=dataset.size,
+            fields=list(dataset.columns.fields),
+            label_column=dataset.columns.label,
+        ),
+        rows=rows,
+        libraries={name: version(name) for name in _LIBRARIES} | prepared.servers,
+        notes=list(notes(prepared)),
+    )
+
+
+def notes(prepared: Preparation) -> Iterator[str]:
+    """What a reader of the figures should know about the labels and the model."""
+    dataset, match = prepared.dataset, prepared.labels
+    if dataset.columns.label is None:
+        unused = [name for key, name in dataset.table.columns.items() if key not in dataset.columns.fields.values()]
+        yield (
+            "No label column was used, so the model's own predictions were attacked: accuracy here means "
+            "agreement with them." + f" --label can name one of {listing(unused, 8)}." * bool(unused)
+        )
+    if match and match.is_assumed and (renamed := match.renamed()):
+        yield f"Labels were matched to the model's classes by their order: {listing(renamed, 12)}."
+    profile = prepared.prober.profile
+    if profile.random:
+        yield f"The model answers at random. Each finding took {DECIDING_VOTES} votes, and nothing can be proved."
+    elif not profile.steady:
+        yield "The model's scores vary slightly from call to call, so nothing about it can be proved."
+    if profile.saturated:
+        yield "The model's scores are mostly exactly 0 and 1, which tells a search little. Logits would tell more."
