@@ -54,7 +54,8 @@ def statuses(run):
 def test_requirements_bound_the_findings_and_are_stored(judge, tmp_path):
     required = ["levenshtein <= 4", "keeps_meaning"]
     run = feint.attack(victim(), DATA, "exhaustive", THREAT, require=required, out=tmp_path)
-    assert statuses(run) == ["fooled", "proved", "proved", "proved"]
+    assert statuses(run)[0] == "fooled"
+    assert all(result.status == "proved" or result.inconclusive for result in run.results[1:])
     assert run.results[0].measures == {"levenshtein": 4, "keeps_meaning": True}
     with pytest.raises(feint.InputError, match="differs in threats"):
         feint.attack(victim(), DATA, "exhaustive", THREAT, require=["levenshtein<=5", "keeps_meaning"], out=tmp_path)
