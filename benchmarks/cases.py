@@ -43,7 +43,7 @@ def tfidf(rows: list[dict]):
     return model.fit([row["text"] for row in rows], [row["label"] for row in rows])
 
 
-def restaurant_sentences(aspects: list[dict]) -> list[dict]:
+def one_sided_sentences(aspects: list[dict]) -> list[dict]:
     """Each sentence once, if its aspects are all negative (0) or all positive (2)."""
     polarities: dict[str, set] = {}
     for aspect in aspects:
@@ -74,7 +74,9 @@ def case(name: str, data: Path, split: str) -> Case:
     if name == "mr":  # SST-2's validation split alone yields too few findings to judge 100.
         return Case(SENTIMENT_MODEL, half(unseen_sentences(data), split))
     if name == "restaurants":
-        return Case(SENTIMENT_MODEL, half(restaurant_sentences(read(data, "semeval14_absa/restaurant_test")), split))
+        return Case(SENTIMENT_MODEL, half(one_sided_sentences(read(data, "semeval14_absa/restaurant_test")), split))
+    if name == "laptops":  # Nothing was tuned on any of this file, so it isn't halved.
+        return Case(SENTIMENT_MODEL, one_sided_sentences(read(data, "semeval14_absa/laptop_test")))
     if name == "ag":
         return Case(tfidf(read(data, "ag_news/train_sample")), half(read(data, "ag_news/test"), split))
     if name == "snli":

@@ -36,7 +36,7 @@ def differences(original: str, changed: str) -> list[str]:
 
 def own_attempts(options: argparse.Namespace) -> list[dict]:
     chosen = case(options.case, options.data, options.split)
-    rows, settings = chosen.rows[: options.rows], dict(setting.split("=", 1) for setting in options.set)
+    rows, settings = chosen.rows[options.skip :][: options.rows], dict(setting.split("=", 1) for setting in options.set)
     run = feint.attack(chosen.model, rows, options.method, "synonym", budget=options.budget, set=settings)
     return [
         {
@@ -83,7 +83,7 @@ def print_scores(options: argparse.Namespace) -> None:
 
 
 def print_rows(options: argparse.Namespace) -> None:
-    for row in case(options.case, options.data, options.split).rows[: options.rows]:
+    for row in case(options.case, options.data, options.split).rows[options.skip :][: options.rows]:
         print(json.dumps({"text": row["text"], "label": row["label"]}))
 
 
@@ -93,8 +93,9 @@ def main() -> None:
     rows, sheet, score = map(steps.add_parser, ("rows", "sheet", "score"))
     for step in (rows, sheet):
         step.add_argument("data", type=Path)
-        step.add_argument("--case", choices=("sst2", "mr", "restaurants", "imdb"), default="sst2")
+        step.add_argument("--case", choices=("sst2", "mr", "restaurants", "laptops", "imdb"), default="sst2")
         step.add_argument("--split", choices=("tune", "test"), default="test")
+        step.add_argument("--skip", type=int, default=0, help="leave out the first rows")
         step.add_argument("--rows", type=int, help="the first rows only")
     sheet.add_argument("folder", type=Path)
     sheet.add_argument("--peer", type=Path, action="append", default=[], help="one of TextAttack's output files")

@@ -93,7 +93,7 @@ class GuidedSearch:
         offered = self._options.offered * min(1, 40 / self._length)
         vastness, boldness = math.log(offered / 100), self._boldness + 0.5
         least_prospect = -2.5 - 0.3 * vastness - max(vastness - 2, 0)
-        for _ in range(int(math.sqrt(offered) + 0.015 * offered)):
+        for _ in range(int(math.sqrt(offered) + 0.015 * offered + 0.015 * max(offered - 2000, 0))):
             if len(flip) == 1 or self._surrogate.seen == CAPACITY or not self._row.remaining():
                 break
             proposals = self._propose.fresh(len(flip) - 1, boldness, math.inf)
