@@ -8,6 +8,7 @@ from feint.text.words import WORD
 from feint.threats.synonym.places import Place
 
 _UNWANTED = (regex.compile(NEGATION), regex.compile(NUMBER_WORD))
+_NEGATED = regex.compile(rf"{NEGATION}(?: \S+){{0,2}} $")
 _AUXILIARY = regex.compile(
     r"(?ri)(?:\b(?:ha(?:s|ve|d|ving)|is|are|was|were|be|been|being|gets?|got)|['’](?:ve|s|re))(?: \w+ly| not|n['’]t)? $"
 )
@@ -31,9 +32,11 @@ def is_allowed(place: Place, substitute: str) -> bool:
     if "'" in substitute and not after[:2].strip().isalpha():
         return False  # A contraction can't end a clause.
     if place.phrase.split()[0] in ("but", "however") and (
-        _NOT_ONLY.search(before) or (not WORD.search(before) and "though" in substitute)
+        _NOT_ONLY.search(before) or (not WORD.search(before) and "though" in substitute) or substitute == "although"
     ):
-        return False
+        return False  # "Although" plays down the clause that "but" stresses.
+    if _NEGATED.search(before):
+        return False  # "Not bad" is a set phrase, and "not crummy" is none.
     return substitute in STOP_WORDS or substitute not in WORD.findall(f"{before} {after}".lower())
 
 

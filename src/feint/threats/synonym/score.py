@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import Literal
 
 Stage = Literal["candidate", "finding"]
-MIN_SOUNDNESS = 0.8
+MIN_SOUNDNESS = 0.88
 
 
 @cache
