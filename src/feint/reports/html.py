@@ -56,6 +56,7 @@ def write_html(run: Run, path: Path) -> None:
     insights = Insights(run, MAX_EXAMPLES // len(run.record.threats))
     page = pages.get_template("report.html").render(
         record=run.record,
+        data_name=Path(run.record.data.name).name,
         summary=run.summary,
         wording=wording,
         insights=insights,
