@@ -69,5 +69,4 @@ class Columns:
 
 
 def _pair(result: Result) -> Pair:
-    changed = result.adversarial
-    return Pair.of_fields(result.fields.values(), changed.values() if isinstance(changed, dict) else [str(changed)])
+    return Pair.of_fields(result.fields.values(), result.adversarial_fields.values())

@@ -30,6 +30,5 @@ def _stored_answers(folder: RunFolder, record: Record) -> Iterator[tuple[Texts, 
     for result in folder.results(record.threats):
         if result.status is not Status.ERROR:
             yield tuple(result.fields.values()), result.prediction, result.scores
-        if (changed := result.adversarial) is not None:
-            texts = (changed,) if isinstance(changed, str) else tuple(changed.values())
-            yield texts, result.adversarial_prediction, result.adversarial_scores
+        if changed := result.adversarial_fields:
+            yield tuple(changed.values()), result.adversarial_prediction, result.adversarial_scores

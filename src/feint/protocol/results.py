@@ -55,7 +55,12 @@ class Result:
     @property
     def fields(self) -> dict[str, str]:
         """The original by field name, also when it has only one."""
-        return {"text": self.original} if isinstance(self.original, str) else self.original
+        return _by_field(self.original)
+
+    @property
+    def adversarial_fields(self) -> dict[str, str]:
+        """Likewise. Empty unless fooled."""
+        return {} if self.adversarial is None else _by_field(self.adversarial)
 
     def to_dict(self) -> dict[str, Any]:
         return {**vars(self), "edits": [edit._asdict() for edit in self.edits]}
@@ -64,3 +69,7 @@ class Result:
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         edits = tuple(Edit(**edit) for edit in stored["edits"])
         return cls(**{**stored, "status": Status(stored["status"]), "edits": edits})
+
+
+def _by_field(texts: str | dict[str, str]) -> dict[str, str]:
+    return {"text": texts} if isinstance(texts, str) else texts

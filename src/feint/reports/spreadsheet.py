@@ -38,9 +38,8 @@ def write_csv(run: Run, path: str | os.PathLike[str]) -> None:
             writer = csv.writer(text)
             writer.writerow(map(as_text, [*_PLAIN, *sides, "edits", *measures]))
             for result in run:
-                changed = result.adversarial if isinstance(result.adversarial, dict) else {"text": result.adversarial}
                 cells = [getattr(result, name) for name in _PLAIN]
-                cells += [texts.get(name) for texts in (result.fields, changed) for name in fields]
+                cells += [texts.get(name) for texts in (result.fields, result.adversarial_fields) for name in fields]
                 writer.writerow(map(as_text, [*cells, result.to_dict()["edits"], *map(result.measures.get, measures)]))
             text.detach()
     except OSError as error:
